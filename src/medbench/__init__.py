@@ -1,0 +1,1 @@
+"""Run, pack and score MedBench, the Chinese medical benchmark for language models."""

@@ -1,0 +1,21 @@
+"""What MedBench is: dimensions, tasks, datasets and editions. Tables, no logic."""
+
+from medbench.catalog.datasets import DATASETS, Dataset, Kind, find_dataset
+from medbench.catalog.editions import EDITIONS, LAYOUTS, Edition, Layout, Mean
+from medbench.catalog.taxonomy import DIMENSIONS, TASKS, Dimension, Task
+
+__all__ = [
+    "DATASETS",
+    "DIMENSIONS",
+    "EDITIONS",
+    "LAYOUTS",
+    "TASKS",
+    "Dataset",
+    "Dimension",
+    "Edition",
+    "Kind",
+    "Layout",
+    "Mean",
+    "Task",
+    "find_dataset",
+]

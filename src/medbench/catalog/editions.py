@@ -1,0 +1,57 @@
+"""The editions, and the file layouts that they ship in."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Mean(StrEnum):
+    HARMONIC = "harmonic"
+    ARITHMETIC = "arithmetic"
+
+
+@dataclass(frozen=True)
+class Edition:
+    id: str
+    overall: Mean
+    """How the dimensions make the overall score."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    folder: str
+    """The folder inside the download and the submission, and the zip's name."""
+    suffix: str
+    """What follows a dataset's name in a file's name."""
+    edition: str
+    """The edition to assume when nothing else names one."""
+    landmarks: frozenset[str] = frozenset()
+    """Datasets found in no other layout, by which a renamed download is recognised."""
+
+
+EDITIONS = {
+    edition.id: edition
+    for edition in (
+        Edition("v1", Mean.HARMONIC),
+        Edition("v2", Mean.HARMONIC),
+        Edition("v3", Mean.HARMONIC),
+        Edition("v4", Mean.ARITHMETIC),
+    )
+}
+
+_LLM = """MedExam MedRehab MedRxPlan MedPsychCare MedPsychQA MedRecordGen MedSummary MedExplain MedPopular
+    MedTeach MedAnalysis MedDiag MedDiffer MedCare MedPrimary MedPHM MedOutcome MedInsureCalc MedRxCheck_SCQ
+    MedRxCheck_MSQ MedRxCheck_SQ MedReportQC MedInsureCheck MedChartQC MedPathQC MedTerm MedSynonym
+    MedEthics"""
+_AGENT = """MedDecomp MedPathPlan MedCOT MedReflect MedRetAPI MedCallAPI MedDBOps MedIntentID MedRoleAdapt
+    MedLongConv MedLongQA MedCollab MedShield MedDefend"""
+_VLM = "MedClass MedCourse MedDetect MedDiffDx MedGen MedOCR MedQC MedSeqIm MedTherapy MedVQA"
+
+LAYOUTS = {
+    layout.folder: layout
+    for layout in (
+        Layout("MedBench", "_test.jsonl", "v1"),
+        Layout("MedBench_LLM", ".jsonl", "v4", frozenset(_LLM.split())),
+        Layout("MedBench_Agent", ".jsonl", "v4", frozenset(_AGENT.split())),
+        Layout("MedBench_VLM_QA", ".jsonl", "v4", frozenset(_VLM.split())),
+    )
+}

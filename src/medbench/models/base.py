@@ -1,0 +1,49 @@
+"""What the runner needs of a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from medbench.question import Question
+from medbench.reply import Reply
+
+DEFAULT_MAX_TOKENS = 16_384
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Everything besides the model and the prompt that can change a reply. Stored with a run."""
+
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    temperature: float = 0.0
+    seed: int | None = None
+    system: str | None = None
+    extra_body: Mapping[str, Any] = {}
+
+
+class Model:
+    """Answers questions between `open` and `close`, all on one event loop."""
+
+    name: str
+    concurrency: int = 1
+    """How many calls of `answer` the runner keeps in flight."""
+    batch_size: int = 1
+    """How many questions a call takes. Above 1, the runner batches prompts of like length."""
+
+    async def open(self) -> None:
+        """Connect or load. Raises `ModelError` if that cannot be done."""
+
+    async def answer(self, questions: Sequence[Question]) -> list[Reply]:
+        """One reply per question.
+
+        A fault of one row is a `Reply` with that stop; a fault that would hit every row raises `ModelError`.
+        """
+        raise NotImplementedError
+
+    async def close(self) -> None:
+        """Let go of what `open` took."""
+
+    @property
+    def adjustments(self) -> Sequence[str]:
+        """The settings that had to be changed for this model, a sentence each. Stored with the run."""
+        return ()
