@@ -1,0 +1,126 @@
+"""Takes a chat model's layout off its reply: fences, bullets, bold, tables and labels."""
+
+import re
+from dataclasses import dataclass
+
+from medbench.readers.folding import fold
+
+_LINE = re.compile(r"[^\r\n]+")
+_FENCE = re.compile(r"^\s*+(?:```++|~~~++)(?:[A-Za-z0-9]*+\s*+$)?|(?<!`)```++\s*+$")
+_RULE = re.compile(r"[-=*_—]{3,}|\|?(?:\s*+:?-++:?\s*+\|)++(?:\s*+:?-++:?\s*+)?")
+_HEADING = re.compile(r"#{1,6}(?:\s++|(?![\d#]))")
+# A digit may not follow a number's mark, nor a dash: 1.5cm and -2 are values.
+_BULLET = re.compile(
+    r"(?:[-*+>–]\s++|[•·●▪◦]\s*+|-(?=[\u4e00-\u9fff])|[①-⑳][.、]?\s*+"
+    r"|\d{1,3}[.、．](?!\d)\s*+|[(（]?\d{1,3}[)）]\s*+|[一二三四五六七八九十]、\s*+|[(（][一二三四五六七八九十][)）]\s*+"
+    r")(?=\S)"
+)
+_EMPHASIS = re.compile(r"\*\*((?:[^*]|\*(?!\*)){1,1000}+)\*\*|__([^_]{1,1000}+)__|`([^`]{1,1000}+)`")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_PAIRS = {"(": ")", "（": "）", "[": "]", "【": "】", "{": "}", "“": "”", "「": "」", '"': '"'}
+_AROUND_A_WORD = " \t\"'“”‘’「」()[]【】<>.。,;!*"
+
+_UNKNOWN = re.compile(
+    r"(?:原?文本?中?|病历中?|报告中?)?(?:均?未|没有)(?:明确)?(?:提及|提到|提供|说明|描述|记录|记载|给出)"
+    r"|未知|不详|无记录|n/a|null|none|unknown|notmentioned|"
+)
+_NONE = re.compile(
+    r"无|暂无|没有|空|为空|留空|无相关(?:内容|信息|实体|描述)?|未(?:发现|识别到?|找到)|nil|[-—/]++"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    """Without its marks. Never blank."""
+    start: int
+    end: int
+    """`reply[start:end]` is the line as written."""
+    listed: bool = False
+    """It had a bullet or a number."""
+    heading: bool = False
+    """It began with # or was bold throughout."""
+    indent: int = 0
+    after_gap: bool = False
+    """A blank line, a rule or a fence came before it."""
+
+
+def plain_lines(text: str) -> list[Line]:
+    """The lines that say something, without their marks."""
+    lines: list[Line] = []
+    for match in _LINE.finditer(text):
+        written = _FENCE.sub("", match[0]).strip()
+        plain, listed, heading = _unmark(written)
+        if plain and not _RULE.fullmatch(written):
+            indent = len(match[0]) - len(match[0].lstrip())
+            gap = text.count("\n", lines[-1].end, match.start()) > 1 if lines else False
+            lines.append(Line(plain, match.start(), match.end(), listed, heading, indent, gap))
+    return lines
+
+
+def strip_marks(line: str) -> str:
+    """One line without its fence, heading mark, bullet, number and emphasis."""
+    return _unmark(_FENCE.sub("", line).strip())[0]
+
+
+def strip_emphasis(text: str) -> str:
+    return _EMPHASIS.sub(lambda match: match[1] or match[2] or match[3], text)
+
+
+def _unmark(line: str) -> tuple[str, bool, bool]:
+    hashes = _HEADING.match(line)
+    line = line[hashes.end() :] if hashes else line
+    bold = line.startswith("**") and _EMPHASIS.fullmatch(line.rstrip(":：")) is not None
+    line = strip_emphasis(line).strip()
+    position = 0
+    while bullet := _BULLET.match(line, position):
+        position = bullet.end()
+    return line[position:], position > 0, bool(hashes) or bold
+
+
+def split_label(line: str) -> tuple[str, str] | None:
+    """The label and the value of a plain line `标签：值` or `【标签】值`."""
+    if line.startswith("【") and "】" in line:
+        label, _, value = line[1:].partition("】")
+        return label.strip(), value.strip().lstrip(":：").strip()
+    label, *rest = split_outside_brackets(line, ":：", limit=1)
+    return (label.strip(), rest[0].strip()) if rest and label.strip() else None
+
+
+def table_cells(line: str) -> list[str] | None:
+    """The cells of a plain line that is a row of a Markdown table."""
+    if not line.startswith("|") and " | " not in line:
+        return None
+    cells = _CELL_BORDER.split(line.removeprefix("|").removesuffix("|"))
+    return [cell.strip().replace("\\|", "|") for cell in cells] if len(cells) > 1 else None
+
+
+def split_outside_brackets(text: str, separators: str, limit: int | None = None) -> list[str]:
+    """Split at each of the separators that no pair of brackets or quotes encloses."""
+    cuts: list[int] = []
+    opened: list[tuple[str, int]] = []
+    for position, character in enumerate(text):
+        if opened and _closes(character, opened[-1][0]):
+            # Only a bracket that does close shields the separators in it.
+            del cuts[opened.pop()[1] :]
+        elif character in _PAIRS:
+            opened.append((_PAIRS[character], len(cuts)))
+        elif character in separators:
+            cuts.append(position)
+    edges = [-1, *cuts[:limit], len(text)]
+    return [text[edges[index] + 1 : edges[index + 1]] for index in range(len(edges) - 1)]
+
+
+def _closes(character: str, closer: str) -> bool:
+    return character == closer or (character in ")）" and closer in ")）")
+
+
+def is_unknown(text: str) -> bool:
+    """Whether a value is blank or says "not stated": 未知, 未提及, null. 无 and - do state something."""
+    return _UNKNOWN.fullmatch(fold(text).strip(_AROUND_A_WORD)) is not None
+
+
+def is_none(text: str) -> bool:
+    """Whether a value is blank, unknown or a word for "none": 无, 空, -."""
+    word = fold(text).strip(_AROUND_A_WORD)
+    return bool(_UNKNOWN.fullmatch(word) or _NONE.fullmatch(word))
