@@ -1,0 +1,106 @@
+"""Where requests go and what vouches for them: the URL, the headers and the proxy, checked once."""
+
+import re
+import urllib.request
+from base64 import b64encode
+from collections.abc import Mapping
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+
+from yarl import URL
+
+from medbench.errors import InputError
+from medbench.models.endpoint.redaction import Redactor
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+
+
+class Address:
+    def __init__(self, base_url: str, api_key: str | None, headers: Mapping[str, str]) -> None:
+        base = _http_url(base_url)
+        if base is None:
+            # Not shown: it may hold a password, or be a key pasted in the wrong place.
+            raise InputError("--base-url is not an http(s) URL; it should look like http://127.0.0.1:8000/v1")
+        key = (api_key or "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("OPENAI_API_KEY holds a line break or a character outside ASCII; copy it again")
+        given = {name.strip(): value.strip() for name, value in headers.items()}
+        for name, value in given.items():
+            _check_header(name, value)
+
+        self.public_url = f"{base.origin()}{base.raw_path.rstrip('/')}"
+        query = f"?{base.raw_query_string}" if base.raw_query_string else ""
+        self.chat_url = URL(f"{self.public_url}/chat/completions{query}")
+        self.proxy = _proxy_for(base)
+
+        ours = {"Content-Type": "application/json"}
+        if login := _basic_login(base):
+            ours["Authorization"] = f"Basic {login}"
+        elif key:
+            ours["Authorization"] = f"Bearer {key}"
+        overridden = {name.lower() for name in given}
+        self.headers = {name: value for name, value in ours.items() if name.lower() not in overridden} | given
+        self.has_credentials = bool(login or key or given)
+
+        secrets = [key, *given.values(), *base.query.values()]
+        secrets += [value.rpartition(" ")[2] for value in given.values()]
+        for url in filter(None, (base, self.proxy)):
+            secrets += [url.password or url.user or "", _basic_login(url)]
+        self.redact = Redactor(secrets)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.public_url} (through the proxy {self.proxy.origin()})" if self.proxy else self.public_url
+        )
+
+
+def _http_url(text: str) -> URL | None:
+    text = text.strip()
+    if " " in text or not text.isprintable():
+        return None
+    try:
+        url = URL(text)
+        (url.raw_host or "").encode("idna")
+        return url if url.scheme in ("http", "https") and url.host and url.port else None
+    except ValueError:
+        return None
+
+
+def _check_header(name: str, value: str) -> None:
+    if not _HEADER_NAME.fullmatch(name):
+        raise InputError("a --header has a name that cannot be sent; write it as 'Name: value'")
+    if name.lower() in _FRAMING_HEADERS:
+        raise InputError(f"--header {name} cannot be set: it is worked out for each request")
+    if not value.isprintable():
+        raise InputError(f"the value of --header {name} holds a line break or a control character")
+
+
+def _basic_login(url: URL) -> str:
+    if not (url.user or url.password):
+        return ""
+    return b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
+
+
+def _proxy_for(url: URL) -> URL | None:
+    """aiohttp's `trust_env` would look this up in a thread for every request, and read ~/.netrc too."""
+    proxies = urllib.request.getproxies()
+    scheme = url.scheme if url.scheme in proxies else "all"
+    if scheme not in proxies or _bypasses_proxy(url, proxies.get("no", "")):
+        return None
+    given = proxies[scheme]
+    proxy = _http_url(given if "://" in given else f"http://{given}")
+    if proxy is None:
+        raise InputError(
+            f"{scheme.upper()}_PROXY is not an http(s) URL (SOCKS is not supported); "
+            f"change it, or add {url.host} to NO_PROXY"
+        )
+    return proxy
+
+
+def _bypasses_proxy(url: URL, no_proxy: str) -> bool:
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):  # urllib knows names, but not networks such as 10.0.0.0/8.
+            if ip_address(url.host or "") in ip_network(entry.strip(), strict=False):
+                return True
+    return bool(urllib.request.proxy_bypass(f"{url.raw_host}:{url.port}"))

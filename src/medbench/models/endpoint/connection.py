@@ -1,0 +1,108 @@
+"""One HTTP exchange, under a deadline, to a reply or a fault."""
+
+import asyncio
+import json
+import os
+import re
+import socket
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import aiohttp
+
+from medbench.models.endpoint.address import Address
+from medbench.models.endpoint.completion import read_response
+from medbench.models.endpoint.faults import Cause, Fault
+from medbench.models.endpoint.throttle import retry_after
+from medbench.reply import Reply
+
+_FIRST_CONNECT_SECONDS = 4.0
+_CONNECT_SECONDS = 30.0
+_SECONDS_AFTER_DONE = 1.0
+_END_OF_STREAM = re.compile(rb"\ndata: ?\[DONE]\s*$")
+_PRIVATE_URL_PARTS = re.compile(r"(?<=//)[^/]*@|[?#].*")
+
+
+class Connection:
+    def __init__(self, address: Address, timeout: float) -> None:
+        self._address = address
+        self._timeout = timeout
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
+        )
+        self.reached = False
+        """Whether an API has responded there, if only with an error."""
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def post(self, body: dict[str, Any]) -> Reply | Fault:
+        connect = min(_CONNECT_SECONDS if self.reached else _FIRST_CONNECT_SECONDS, 0.9 * self._timeout)
+        try:
+            # Servers keep a request alive with blank lines, so a read timeout would never fire.
+            async with (
+                asyncio.timeout(self._timeout),
+                self._session.post(
+                    self._address.chat_url,
+                    # Escaped to ASCII, as UTF-8 cannot carry a lone surrogate.
+                    data=json.dumps(body).encode(),
+                    # Not on the session, whose headers aiohttp also sends to a proxy.
+                    headers=self._address.headers,
+                    proxy=self._address.proxy,
+                    allow_redirects=False,
+                    timeout=aiohttp.ClientTimeout(total=None, connect=connect),
+                ) as response,
+            ):
+                received = await _receive(response)
+        except aiohttp.ConnectionTimeoutError:
+            return Fault(Cause.UNREACHABLE, f"no connection was accepted within {connect:g} s")
+        except TimeoutError:
+            return Fault(Cause.DEADLINE, f"no whole reply came within {self._timeout:g} s")
+        except (aiohttp.ClientError, OSError) as error:
+            return _connection_fault(error)
+        outcome = _read(response, received)
+        self.reached = self.reached or isinstance(outcome, Reply) or outcome.cause is not Cause.UNREACHABLE
+        return outcome
+
+
+async def _receive(response: aiohttp.ClientResponse) -> bytes:
+    received = bytearray()
+    async for piece in response.content.iter_any():
+        received += piece
+        if _END_OF_STREAM.search(received[-32:]):
+            # Reading to the end keeps the connection for reuse, but a finished reply must not hang on it.
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with asyncio.timeout(_SECONDS_AFTER_DONE):
+                    await response.content.read()
+            break
+    return bytes(received)
+
+
+def _read(response: aiohttp.ClientResponse, body: bytes) -> Reply | Fault:
+    if 300 <= response.status < 400:
+        target = _PRIVATE_URL_PARTS.sub("", response.headers.get("Location", "nowhere"))
+        return Fault(Cause.REDIRECT, f"HTTP {response.status}: redirected to {target}", response.status)
+    outcome = read_response(response.status, body)
+    if isinstance(outcome, Fault):
+        return replace(outcome, retry_after=retry_after(response.headers))
+    return outcome
+
+
+def _connection_fault(error: Exception) -> Fault:
+    """In our own words where aiohttp's would quote the whole URL."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        cause = Cause.PROXY if error.status == 407 else Cause.UNREACHABLE
+        return Fault(cause, f"the proxy answered HTTP {error.status}")
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return Fault(Cause.UNREACHABLE, "its TLS certificate is not trusted (SSL_CERT_FILE can name your CA)")
+    if isinstance(error, aiohttp.ClientSSLError):
+        return Fault(Cause.UNREACHABLE, "the TLS handshake failed (is it http rather than https?)")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        if isinstance(error.os_error, socket.gaierror):
+            return Fault(Cause.UNREACHABLE, f"the host {error.host} is unknown")
+        reason = os.strerror(error.errno) if error.errno else "the connection failed"
+        return Fault(Cause.UNREACHABLE, reason.lower())
+    if isinstance(error, aiohttp.ClientResponseError):
+        return Fault(Cause.UNREACHABLE, "it did not answer in HTTP")
+    return Fault(Cause.PASSING, f"the connection was lost ({type(error).__name__})")
