@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from medbench.readers.folding import fold
 
-_LINE = re.compile(r"[^\r\n]+")
+# Models also break lines with a written \n or <br>; in a table's row these stay inside their cell.
+_LINE = re.compile(r"(?:\\n(?![a-z])|<br ?/?>)*+( *+\|[^\r\n]++|(?:(?!\\n(?![a-z])|<br ?/?>)[^\r\n])*+)")
 _FENCE = re.compile(r"^\s*+(?:```++|~~~++)(?:[A-Za-z0-9]*+\s*+$)?|(?<!`)```++\s*+$")
 _RULE = re.compile(r"[-=*_—]{3,}|\|?(?:\s*+:?-++:?\s*+\|)++(?:\s*+:?-++:?\s*+)?")
 _HEADING = re.compile(r"#{1,6}(?:\s++|(?![\d#]))")
@@ -16,6 +17,7 @@ _BULLET = re.compile(
     r")(?=\S)"
 )
 _EMPHASIS = re.compile(r"\*\*((?:[^*]|\*(?!\*)){1,1000}+)\*\*|__([^_]{1,1000}+)__|`([^`]{1,1000}+)`")
+_BREAK = re.compile(r"<br ?/?>")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _PAIRS = {"(": ")", "（": "）", "[": "]", "【": "】", "{": "}", "“": "”", "「": "」", '"': '"'}
 _AROUND_A_WORD = " \t\"'“”‘’「」()[]【】<>.。,;!*"
@@ -49,12 +51,12 @@ def plain_lines(text: str) -> list[Line]:
     """The lines that say something, without their marks."""
     lines: list[Line] = []
     for match in _LINE.finditer(text):
-        written = _FENCE.sub("", match[0]).strip()
+        written = _FENCE.sub("", match[1]).strip()
         plain, listed, heading = _unmark(written)
         if plain and not _RULE.fullmatch(written):
-            indent = len(match[0]) - len(match[0].lstrip())
+            indent = len(match[1]) - len(match[1].lstrip())
             gap = text.count("\n", lines[-1].end, match.start()) > 1 if lines else False
-            lines.append(Line(plain, match.start(), match.end(), listed, heading, indent, gap))
+            lines.append(Line(plain, match.start(1), match.end(), listed, heading, indent, gap))
     return lines
 
 
@@ -92,7 +94,7 @@ def table_cells(line: str) -> list[str] | None:
     if not line.startswith("|") and " | " not in line:
         return None
     cells = _CELL_BORDER.split(line.removeprefix("|").removesuffix("|"))
-    return [cell.strip().replace("\\|", "|") for cell in cells] if len(cells) > 1 else None
+    return [_BREAK.sub("\n", cell).strip().replace("\\|", "|") for cell in cells] if len(cells) > 1 else None
 
 
 def split_outside_brackets(text: str, separators: str, limit: int | None = None) -> list[str]:

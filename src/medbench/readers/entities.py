@@ -1,0 +1,141 @@
+"""Reads named entities as (type, entity), with the second edition's names for the types."""
+
+from collections.abc import Iterator
+
+from medbench.question import Question
+from medbench.readers.folding import fold
+from medbench.readers.literals import find_literals, strings_in
+from medbench.readers.markup import Line, plain_lines, split_label, table_cells
+from medbench.readers.passages import read_answer
+from medbench.readers.reading import Item, Items, Reading
+from medbench.readers.records import Found, Labels, containers_in, gather, is_wrapped_none
+from medbench.readers.values import bare_value, members, split_values, without_none
+
+# The other names are the first edition's, CBLUE's, and the short or traditional forms that models use.
+_ALIASES = {
+    "药物": "药品 藥物 dru drug drugs",
+    "医疗设备": "设备 醫療設備 equ equipment",
+    "医院科室": "科室 醫院科室 dep department",
+    "微生物类": "微生物 微生物類 mic microorganism",
+    "身体部位": "身体 身體部位 bod body",
+    "医疗程序": "医疗操作 醫療程序 pro procedure",
+    "医学检验项目": "检验项目 醫學檢驗項目 ite",
+    "症状和体征": "症状 体征 症状与体征 症状及体征 症状/体征 临床表现 临床症状 症狀和體徵 sym symptom",
+    "疾病": "dis disease diseases",
+}
+ENTITY_TYPES = list(_ALIASES)
+
+_TYPES = Labels(_ALIASES)
+_TYPE, _ENTITY = "类型", "实体"
+_PAIR = Labels(
+    {_TYPE: "实体类型 类别 实体类别 type label category", _ENTITY: "实体名称 名称 entity entities name text"}
+)
+
+
+def read_entities(answer: object, question: Question) -> Reading[Items] | None:
+    return read_answer(answer, question.prompt, lambda value: _from_value(value, exact=True), _from_text)
+
+
+def _items(entity_type: str, entities: list[str]) -> list[Item]:
+    return [(entity_type, folded) for entity in entities if (folded := fold(entity))]
+
+
+def _from_value(value: object, exact: bool) -> Items | None:
+    typed = [pair for found in containers_in(value) for pair in _typed(found)]
+    if not typed:
+        return frozenset() if is_wrapped_none(value) else None
+    return frozenset(item for key, entities in typed for item in _items(key, members(entities, exact)))
+
+
+def _typed(found: dict[object, object] | list[object]) -> list[tuple[str, object]]:
+    """The (type, entities) that a dict states: by its keys, or as one {"type": …, "entity": …}."""
+    if isinstance(found, list):
+        return []
+    pair = _PAIR.known(found.items())
+    if _ENTITY in pair and (key := _TYPES.key(pair.get(_TYPE))):
+        return [(key, strings_in(pair[_ENTITY]))]
+    return [(key, _names(entities)) for name, entities in found.items() if (key := _TYPES.key(name))]
+
+
+def _names(entities: object) -> object:
+    """Of an entity given with its offsets, the name alone."""
+    if not isinstance(entities, list):
+        return entities
+    return [
+        _PAIR.known(entity.items()).get(_ENTITY) if isinstance(entity, dict) else entity
+        for entity in entities
+    ]
+
+
+def _from_text(text: str) -> Reading[Items] | None:
+    lines = plain_lines(text)
+    return (
+        gather(text, _in_literals(text)) or gather(text, _in_table(lines)) or gather(text, _in_lines(lines))
+    )
+
+
+def _in_literals(text: str) -> Iterator[Found]:
+    for literal in find_literals(text):
+        items = _from_value(literal.value, exact=False)
+        # Without quotes, [疾病：a，b] is a labelled line in brackets.
+        is_quoted = any(quote in text[literal.start : literal.end] for quote in "\"'“‘")
+        if items is not None and is_quoted:
+            yield Found(list(items), literal.start, literal.end)
+
+
+def _in_table(lines: list[Line]) -> Iterator[Found]:
+    """A table with a type on each row, or with the types as its header."""
+    columns: list[str | None] = []
+    current: tuple[int, str] | None = None
+    for line in lines:
+        cells = table_cells(line.text) or []
+        cells = cells[1:] if len(cells) > 2 and cells[0].isdigit() else cells
+        keys = [_TYPES.key(cell) for cell in cells]
+        if not cells:
+            columns, current = [], None
+        elif columns:
+            for key, cell in zip(columns, cells, strict=False):
+                yield Found(_items(key, split_values(cell)) if key else [], line.start, line.end)
+        elif len(set(keys) - {None}) > 2:
+            columns = keys
+        else:
+            # A blank cell stands for the type above it.
+            above = current if current and current[0] < len(cells) and not cells[current[0]] else None
+            current = next(((place, key) for place, key in enumerate(keys[:2]) if key), above)
+            if current and len(cells) > 1:
+                yield Found(_items(current[1], split_values(cells[1 - current[0]])), line.start, line.end)
+
+
+def _in_lines(lines: list[Line]) -> Iterator[Found]:
+    """Lines `type：a, b`, and types with their entities on the lines below."""
+    labelled = [_TYPES.in_line(line.text) for line in lines]
+    is_inline = any(split_values(value) for pairs in labelled for _, value in pairs)
+    heading: tuple[str, Line] | None = None
+    for index, (line, pairs) in enumerate(zip(lines, labelled, strict=True)):
+        is_member = heading is not None and _is_under(heading[1], line, lines[index - 1], is_inline)
+        if pairs:
+            for key, value in pairs:
+                yield Found(_items(key, split_values(value)), line.start, line.end)
+            heading = None if pairs[-1][1] else (pairs[-1][0], line)
+        elif (title := _TYPES.key(line.text)) and (line.heading or not (is_member and line.listed)):
+            heading = (title, line)
+        elif heading and is_member:
+            # One entity to a bullet, so 、 in it is its own.
+            is_one = line.listed and not any(comma in line.text for comma in ",，")
+            values = without_none([bare_value(line.text)]) if is_one else split_values(line.text)
+            yield Found(_items(heading[0], values), heading[1].start, line.end)
+        else:
+            heading = None
+
+
+def _is_under(heading: Line, line: Line, previous: Line, is_inline: bool) -> bool:
+    """Whether a line lists the entities of the type above it, and is not another heading or a remark."""
+    if line.heading or (split_label(line.text) and line.indent <= heading.indent):
+        return False
+    if line.listed:
+        return previous is heading or not line.after_gap or line.indent > heading.indent
+    is_sentence = line.text.endswith(("。", "！", "!", "？")) or line.text.startswith(
+        ("(", "（", "以上", "注")
+    )
+    is_next = not line.after_gap or (heading.heading and previous is heading)
+    return is_next and not is_sentence and (heading.heading or not is_inline)

@@ -1,0 +1,55 @@
+"""Takes the quotes and separators off the values that follow a label."""
+
+import re
+
+from medbench.readers.literals import parse_literal, strings_in
+from medbench.readers.markup import is_none, split_outside_brackets
+
+_QUOTES = '"“”'
+_SEPARATORS = " \t\u3000。，,；;、"
+_REMARK = re.compile(r"[(（](?:注释?|备注|说明|解释)[:：][^()（）]*+[)）]")
+_COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d)")
+_EXPLAINED_NONE = re.compile(r"无 ?[(（][^()（）]*+[)）]|[(（]?(?:文本?中)?(?:无|未|没有).{0,8}实体[)）]?")
+
+
+def bare_value(text: str) -> str:
+    """A value without the full stop, the remark and the quotes, paired or stray, around it."""
+    text = _REMARK.sub("", text).strip(_SEPARATORS)
+    inner = text.strip(_QUOTES + _SEPARATORS)
+    if not any(quote in inner for quote in _QUOTES):
+        return inner[1:-1] if len(inner) > 1 and inner[0] + inner[-1] in ("''", "‘’") else inner
+    # In “抗链球菌“O”” the outer quotes enclose the rest; in “a”、“b” they do not.
+    first_inner = next(character for character in text[1:] if character in _QUOTES) if text[0] == "“" else ""
+    return text[1:-1] if first_inner == "“" and text[-1] == "”" else text
+
+
+def split_values(text: str) -> list[str]:
+    """The values of a list: split at commas, or at 、 where there are none, and never inside brackets."""
+    text = bare_value(text)
+    if isinstance(literal := parse_literal(text), list) and text.endswith("]"):
+        return without_none(strings_in(literal))
+    masked = _COMMA_IN_A_NUMBER.sub("0", text)
+    for between_quotes in ("”、“", '"、"'):
+        masked = masked.replace(between_quotes, between_quotes.replace("、", ","))
+    pieces = split_outside_brackets(masked, ",，;；\n")
+    if len(pieces) == 1:
+        pieces = split_outside_brackets(masked, "、")
+    values, start = [], 0
+    for piece in pieces:
+        values.append(bare_value(text[start : start + len(piece)]))
+        start += len(piece) + 1
+    return without_none(values)
+
+
+def without_none(values: list[str]) -> list[str]:
+    """Nothing if all the values say "none". Among others, 无 or 不详 is a value of its own."""
+    if all(is_none(value) or _EXPLAINED_NONE.fullmatch(value) for value in values):
+        return []
+    return [value for value in values if value]
+
+
+def members(value: object, exact: bool) -> list[str]:
+    """The values under one key. A list's members are never split; nor is anything that is exact."""
+    if exact:
+        return strings_in(value)
+    return split_values(value) if isinstance(value, str) else without_none(strings_in(value))
