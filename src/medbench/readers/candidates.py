@@ -1,0 +1,64 @@
+"""Finds the names that a prompt offers to choose from."""
+
+import re
+from functools import lru_cache
+
+from medbench.readers.folding import unquote
+from medbench.readers.markup import split_outside_brackets, strip_marks
+
+_HEADING_END = re.compile(r"[:：]|(?<=列表)\n|(?<=选项)\n")
+_CLAUSE_END = re.compile(r"[\n。？！；:：]")
+_OFFERS = re.compile(
+    "候选|可选|选项|列表|预定义|[以如]下|下列|之一|candidate|option|list|following|from", re.I
+)
+_ASKS = re.compile("推荐|答|输出|示例|格式|answer|output", re.I)
+_BRACKETED = re.compile(r"[\[{]([^{}]{1,20000}?)[\]}][ \t。.]*+(?:\n|。|\Z)")
+_SENTENCE = re.compile(r"[。？！?:：]")
+_LONGEST_HEADING = 30
+
+
+@lru_cache(maxsize=64)
+def offered_names(prompt: str, noun: str, separators: str = "、,，|；;") -> tuple[str, ...]:
+    """The list under the last heading that offers a `noun`: earlier ones belong to worked examples."""
+    prompt = prompt.replace("\\n", "\n").replace("\r\n", "\n")
+    unannounced: tuple[str, ...] = ()
+    for end in reversed(list(_HEADING_END.finditer(prompt))):
+        heading = _CLAUSE_END.split(prompt[max(0, end.start() - _LONGEST_HEADING) : end.start()])[-1]
+        offers = _OFFERS.search(heading)
+        if not re.search(f"{noun}|选项|候选|options|candidates", heading, re.I):
+            continue
+        names = _names_of(_list_at(prompt, end.end()), separators)
+        if offers and len(names) > (0 if "候选" in heading or "选项" in heading else 1):
+            return names
+        if len(names) > max(2, len(unannounced)) and not _ASKS.search(heading):
+            unannounced = names
+    return unannounced
+
+
+def _list_at(prompt: str, start: int) -> str:
+    """The list that begins here: in brackets, as the rest of a sentence, or as lines."""
+    rest = prompt[start : start + 20000].lstrip("* \t")
+    if bracketed := _BRACKETED.match(rest.lstrip()):
+        return bracketed[1].replace("\n", "")
+    if not rest.startswith("\n"):
+        return re.split("[。\n]", rest, maxsplit=1)[0]
+    lines: list[str] = []
+    for line in rest.lstrip().split("\n\n", 1)[0].split("\n"):
+        line = strip_marks(line) if lines else strip_marks(line).removesuffix("。")
+        if not line or _SENTENCE.search(line) or line.startswith("请"):
+            break
+        lines.append(line)
+    return "\n".join(lines) + "\n"
+
+
+@lru_cache(maxsize=64)
+def _names_of(listed: str, separators: str) -> tuple[str, ...]:
+    lines = listed.strip().split("\n")
+    # A term on its own line may hold a comma, so for terms only a list within a sentence is split.
+    marks = separators or ("" if listed.endswith("\n") else "、，")
+    if not marks:
+        return tuple(line for line in lines if line)
+    mark = max(marks, key=lines[0].count)
+    pieces = split_outside_brackets(lines[0], mark)
+    names = [unquote(piece).rstrip(".") for piece in (pieces if len(pieces) > 2 or not lines[1:] else lines)]
+    return tuple(dict.fromkeys(name for name in names if name and not _SENTENCE.search(name)))

@@ -1,0 +1,138 @@
+"""Reads the names with which a piece of text begins: `骨科|急诊科`, `<Age>`, `贫血##胃溃疡`."""
+
+import re
+from dataclasses import dataclass
+
+from medbench.readers.markup import is_none, split_outside_brackets
+from medbench.readers.names.vocabulary import Vocabulary
+
+_WRAPPERS = " \t\u3000\"'“”‘’「」『』<>＜＞《》【】*`$。."
+_LATEX = re.compile(r"\\(?:boxed|text|textbf|mathrm)\{|\\[\[\]()]")
+_OFFICIAL_SEPARATOR = re.compile(r"(?:\\?[#＃]){2,}+|[|｜;；]|\\n")
+_REMARK = re.compile(r"[。！：:]|\.\s|\s[-–—]++\s|——")
+_CONJUNCTION = re.compile(r"或者?|以及|[和及与/+&]|\s(?:and|or)\s")
+_GLOSS = re.compile(r"(.+?)\s*+[(（]([^()（）]*+)[)）]")
+_TERM_GLOSS = re.compile(r"(?:ICD|编码).*|[A-Z]\d\d[.\dx]*|.*(?:匹配|对应|候选|首选|因为|推荐).*")
+_NO_MATCH = re.compile(
+    r"(?:候选.{0,6}中)?(?:没有|无|未找到)(?:找到)?(?:对应|合适|匹配|符合|相应)的?[\u4e00-\u9fff]{0,6}"
+    r"|非上述.{0,3}|(?:以上|上述)?[都均皆]不(?:是|符合|匹配|合适)|none of the above",
+    re.I,
+)
+REJECTION = re.compile(
+    r"不(?:太|完全)?(?:推荐|建议|合适|适[合用]|符|匹配|相关|对应|正确|属于|涉及|考虑|选|是|需要)|无关|无需|[已可]排除"
+    r"|^\W*排除\W*$|\b(?:not|irrelevant|unrelated)\b|n't|[✗✘❌]",
+    re.I,
+)
+_MOST_PIECES_IN_A_NAME = 6
+
+
+@dataclass(frozen=True, slots=True)
+class NameList:
+    items: tuple[str, ...]
+    recognised: bool
+    """At least one of the names is known."""
+    remark: str = ""
+    """What follows the names."""
+
+
+def says_none(text: str) -> bool:
+    bare = text.strip(_WRAPPERS)
+    return bool(bare) and (is_none(bare) or _NO_MATCH.fullmatch(bare) is not None)
+
+
+def leading_names(text: str, vocabulary: Vocabulary) -> NameList | None:
+    """The names that open a text, if any do. A word for "none" is a list of no names."""
+    if item := vocabulary.lookup(text):
+        return NameList((item,), True)
+    if _LATEX.search(text):
+        text = _LATEX.sub("", text).replace("}", "")
+    text = _unwrap(text)
+    if not vocabulary.lookup(text) and says_none(text):
+        return NameList((), False)
+    listed, remark = _before_remark(text)
+    pieces = _pieces(listed, vocabulary)
+    names: list[str] = []
+    for index, (piece, after_comma) in enumerate(pieces):
+        found = _names_in_piece(piece, after_comma, vocabulary)
+        if found is None:
+            remark = "，".join(piece for piece, _ in pieces[index:]) + remark
+            break
+        names += found
+    if not names:
+        return None
+    recognised = any(vocabulary.lookup(name) for name in names)
+    return NameList(tuple(map(vocabulary.item, names)), recognised, remark)
+
+
+def _unwrap(text: str) -> str:
+    text = text.strip(_WRAPPERS)
+    if text[:1] + text[-1:] in ("[]", "()", "（）", "{}") and text[-1] not in text[1:-1]:
+        return text[1:-1].strip(_WRAPPERS)
+    return text
+
+
+def _before_remark(text: str) -> tuple[str, str]:
+    for mark in _REMARK.finditer(text):
+        before = text[max(0, mark.start() - 40) : mark.start()]
+        if before.count("（") + before.count("(") <= before.count("）") + before.count(")"):
+            return text[: mark.start()], text[mark.start() :]
+    return text, ""
+
+
+def _pieces(text: str, vocabulary: Vocabulary) -> list[tuple[str, bool]]:
+    """The pieces between separators, each with whether a comma, which also ends a clause, came before."""
+    parts = [_unwrap(part) for part in _OFFICIAL_SEPARATOR.split(text)]
+    pieces = []
+    for part in filter(None, parts):
+        split = _split_at_commas(part, vocabulary)
+        known = [vocabulary.lookup(piece) is not None for piece, _ in split]
+        # Standard terms are written with a narrow comma, and a reply that uses ## has marked its borders.
+        split_needs = all if len(parts) > 1 or re.search(r",\S", part) else any
+        pieces += [(part, False)] if vocabulary.punctuated and not split_needs(known) else split
+    return [(piece, after_comma) for piece, after_comma in pieces if piece]
+
+
+def _split_at_commas(text: str, vocabulary: Vocabulary) -> list[tuple[str, bool]]:
+    """Split at commas and 、, except within a known name."""
+    starts = [0]
+    for piece in split_outside_brackets(text, "、，,"):
+        starts.append(starts[-1] + len(piece) + 1)
+    pieces, first = [], 0
+    while first < len(starts) - 1:
+        longer = range(min(first + _MOST_PIECES_IN_A_NAME, len(starts) - 1), first + 1, -1)
+        spans = ((end, _unwrap(text[starts[first] : starts[end] - 1])) for end in longer)
+        alone = (first + 1, _unwrap(text[starts[first] : starts[first + 1] - 1]))
+        end, piece = next((span for span in spans if vocabulary.lookup(span[1])), alone)
+        pieces.append((piece, first > 0 and text[starts[first] - 1] != "、"))
+        first = end
+    return pieces
+
+
+def _names_in_piece(piece: str, after_comma: bool, vocabulary: Vocabulary) -> list[str] | None:
+    def is_name(text: str) -> bool:
+        return bool(vocabulary.lookup(text) or (vocabulary.suffix and vocabulary.looks_like_name(text)))
+
+    if vocabulary.lookup(piece):
+        return [piece]
+    gloss = _GLOSS.fullmatch(piece) if len(piece) < 200 else None
+    if gloss and is_name(name := _unwrap(gloss[1])):
+        if REJECTION.search(gloss[2]):
+            return []
+        if not vocabulary.punctuated or _TERM_GLOSS.fullmatch(gloss[2]):
+            return [name]
+    for parts in (_CONJUNCTION.split(piece), piece.split()):
+        names = [name for part in parts if (name := _unwrap(part))]
+        if names and names != [piece] and all(map(is_name, names)):
+            return names
+    plausible = vocabulary.looks_like_name if after_comma else vocabulary.could_be_name
+    return [piece] if plausible(piece) and not _is_prose(piece, vocabulary) else None
+
+
+def _is_prose(piece: str, vocabulary: Vocabulary) -> bool:
+    """Whether words surround a name, as in 去骨科 and 骨科就诊, or a clause has ended."""
+    if vocabulary.suffix and re.search("[去到挂看]|就诊|前往", piece):
+        return True
+    return (
+        re.search(r"[\"“”「」]|，.*，|(?:类别?|标签)$" if not vocabulary.punctuated else "[“”]", piece)
+        is not None
+    )

@@ -1,0 +1,172 @@
+"""Divides a written report at the headings of its form."""
+
+import re
+from dataclasses import dataclass, field
+
+from medbench.readers.folding import fold
+from medbench.readers.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
+from medbench.readers.unfilled import is_unfilled
+
+_SIMPLIFIED = str.maketrans("訴現輔檢診斷議個", "诉现辅检诊断议个")
+_QUALIFIED = re.compile(
+    r"(?:患[者儿]的?|初步|临床|医生的?|治疗|诊疗|处理)?(.+?)(?:结果|意见|如下)?(?:\([^()]*\))?"
+)
+_AROUND_A_LABEL = re.compile(r"^[\W_]+|[ *_\"'”\]】]+$")
+_LABEL = re.compile(r"[^，,。；;！？]{1,12}")
+_ASIDE = re.compile(r"备注|附注|注|说明|解释|提示|温馨提示|免责声明|声明|总结|查体.*|体格检查|notes?", re.I)
+_RECORD_PART = re.compile(
+    r".*(?:史|建议|诊断|医嘱|措施|事项|计划|方案|意见|情况|报告|对话)|注意|患者|医生|治疗|处理"
+)
+_SIGN_OFF = re.compile(
+    r"仅供参考|(?:以上|上述|这[便就]?是|[本该此]).{0,20}(?:报告|表单|总结)|希望.{0,15}(?:帮助|康复)|^祝"
+)
+_COMMENT = re.compile(r"根据|综[上合]|总之|通过|以上|请|需要注意|医生|建议|如[有需]")
+_REVISION = re.compile("最终|更正|修[正改订]后")
+
+
+@dataclass(slots=True)
+class Section:
+    heading: str
+    opening: Line
+    depth: tuple[int, int, bool]
+    end: int
+    texts: list[str] = field(default_factory=list)
+    revises: bool = False
+    """A line such as 最终版本 came before it."""
+
+
+def heading_of(label: str, headings: tuple[str, ...], loosely: bool = True) -> str | None:
+    """The form's heading that a label is, or loosely stands for, as 初步诊断 does for 诊断."""
+    if len(label) > 40:
+        return None
+    spelled = {fold(heading): heading for heading in headings}
+    word = fold(_AROUND_A_LABEL.sub("", label)).translate(_SIMPLIFIED)
+    if word in spelled or not loosely:
+        return spelled.get(word)
+    qualified = _QUALIFIED.fullmatch("主诉" if word == "一诉" else word)
+    return spelled.get(qualified[1]) if qualified else None
+
+
+def outline(text: str, headings: tuple[str, ...]) -> list[Section]:
+    """Each place where a heading of the form occurs, with the text that belongs to it."""
+    lines = plain_lines(text)
+    by_line = _sections_by_line(text, lines, headings)
+    others = [_sections_by_column(lines, headings), _sections_in_running_text(text, lines, headings)]
+    best = max(others, key=_variety)
+    # One heading within a sentence, such as 外院。诊断：肺炎, does not make a report running text.
+    return best if _variety(best) >= max(2 * _variety(by_line), 1) else by_line
+
+
+def _variety(sections: list[Section]) -> int:
+    return len({section.heading for section in sections})
+
+
+def _label_and_value(line: Line) -> tuple[str, str]:
+    if line.text.startswith("|") and (cells := table_cells(line.text)):
+        cells = cells[1:] if cells[0].isdigit() else cells
+        return cells[0].rstrip(":："), "\n".join(filter(None, cells[1:]))
+    return split_label(line.text) or (line.text, "")
+
+
+def _depth(text: str, line: Line) -> tuple[int, int, bool]:
+    """Greater for a line that is laid out as lying within another."""
+    written = text[line.start : line.end].lstrip()
+    hashes = len(written) - len(written.lstrip("#"))
+    return hashes or (7 if written.startswith("**") else 8), line.indent, line.listed
+
+
+def _sections_by_line(text: str, lines: list[Line], headings: tuple[str, ...]) -> list[Section]:
+    labelled = [_label_and_value(line) for line in lines]
+    exact = [heading_of(label, headings, loosely=False) for label, _ in labelled]
+    shallowest: dict[str | None, tuple[int, int, bool]] = {}
+    for line, heading in zip(lines, exact, strict=True):
+        shallowest[heading] = min(shallowest.get(heading, (9, 0, False)), _depth(text, line))
+    last_heading = max((index for index, heading in enumerate(exact) if heading), default=0)
+    sections: list[Section] = []
+    current: Section | None = None
+    revises = False
+    for index, (line, (label, value)) in enumerate(zip(lines, labelled, strict=True)):
+        depth = _depth(text, line)
+        heading = exact[index] or heading_of(label, headings)
+        stands_in = not exact[index] and (heading in shallowest or (current and current.heading == heading))
+        nested = current and depth > current.depth and depth > shallowest.get(heading, depth)
+        if heading and not stands_in and not nested:
+            current = Section(heading, line, depth, line.end, [value] if value else [], revises)
+            sections.append(current)
+            revises = False
+        elif _REVISION.search(line.text[:20]) and (line.heading or line.text.endswith((":", "："))):
+            current, revises = None, True
+        elif current and _belongs(text, line, current, is_last=index > last_heading):
+            current.texts.append(strip_emphasis(text[line.start : line.end]).strip().removesuffix("```"))
+            current.end = line.end
+        else:
+            current = None
+    return sections
+
+
+def _belongs(text: str, line: Line, section: Section, is_last: bool) -> bool:
+    """Whether a line goes on with a section, rather than being another heading or a closing remark."""
+    label, value = _label_and_value(line)
+    is_label = _LABEL.fullmatch(label) is not None and (label != line.text or line.heading)
+    if section.opening.text.startswith("|") or line.text.strip(",") in ("}", "]"):
+        return False
+    if line.indent > section.opening.indent + 1 or (line.listed and not section.opening.listed):
+        return not (is_label and _ASIDE.fullmatch(label) and line.after_gap)
+    if is_label:
+        return _is_subheading(label, _depth(text, line), line, section)
+    if is_last and section.texts and _SIGN_OFF.search(line.text):
+        return False
+    if not (is_last and line.after_gap) or line.listed:
+        return True
+    if not section.texts:
+        return not _SIGN_OFF.search(line.text)
+    is_closed = len(section.texts) == 1 and (section.texts[0].endswith("”") or is_unfilled(section.texts[0]))
+    is_ruled_off = bool(text[section.end : line.start].strip())
+    return not (is_closed or is_ruled_off or ("建议" not in section.heading and _COMMENT.match(line.text)))
+
+
+def _is_subheading(label: str, depth: tuple[int, int, bool], line: Line, section: Section) -> bool:
+    if _ASIDE.fullmatch(label):
+        return False
+    if depth > section.depth or label.endswith(section.heading):
+        return True
+    if not section.texts:
+        return depth[0] > 6 and not (line.after_gap and _RECORD_PART.fullmatch(label))
+    first = split_label(section.texts[0][:60])
+    if first and _LABEL.fullmatch(first[0]) and depth[0] > 6:
+        return True
+    return not (line.after_gap or line.heading or _RECORD_PART.fullmatch(label))
+
+
+def _sections_by_column(lines: list[Line], headings: tuple[str, ...]) -> list[Section]:
+    """A table whose first row holds the headings."""
+    for line, below in zip(lines, lines[1:], strict=False):
+        names = [heading_of(cell, headings) for cell in table_cells(line.text) or ()]
+        cells = table_cells(below.text)
+        if cells and len(set(names) - {None}) > 1:
+            return [
+                Section(name, line, (0, 0, False), below.end, [cell])
+                for name, cell in zip(names, cells, strict=False)
+                if name
+            ]
+    return []
+
+
+def _sections_in_running_text(text: str, lines: list[Line], headings: tuple[str, ...]) -> list[Section]:
+    """Headings within lines: 主诉：…。现病史：…, or in sentences: 主诉为…。现病史方面，…"""
+    names = "|".join(map(re.escape, headings)) or "(?!)"
+    for mark, fewest in ((r"[\"”*]*+\s?[:：]\**+", 2), (r"(?:[:：]|方面[，,]|为|是(?!指))", 3)):
+        pattern = re.compile(rf"(?:(?<!\w)|(?<=\\n)|(?<=[者的]))[\"“*]{{0,2}}({names}){mark}")
+        sections: dict[str, Section] = {}
+        for line in lines:
+            written = text[line.start : line.end]
+            firsts = {match[1]: match for match in reversed(list(pattern.finditer(written)))}
+            found = sorted(
+                (match for name, match in firsts.items() if name not in sections), key=re.Match.start
+            )
+            for match, end in zip(found, [*map(re.Match.start, found[1:]), len(written)], strict=False):
+                value = written[match.end() : end].replace("\\n", "\n").strip().rstrip("，,；;|")
+                sections[match[1]] = Section(match[1], line, (0, 0, False), line.end, [value])
+        if len(sections) >= fewest:
+            return list(sections.values())
+    return []

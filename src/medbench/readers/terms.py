@@ -1,0 +1,21 @@
+"""Reads the standard terms to which a diagnosis is mapped."""
+
+from medbench.question import Question
+from medbench.readers.candidates import offered_names
+from medbench.readers.folding import fold, unquote
+from medbench.readers.names import Vocabulary, read_names
+from medbench.readers.reading import Items, Reading
+
+_NOUN = "标准词|术语|标准化?实体|归一化|标准诊断|terms?|normali[sz]ed"
+_SHAPE = "[^，]{1,40}"
+
+
+def candidate_terms(question: Question) -> list[str]:
+    """Each is a whole answer as the prompt writes it, so it may join several terms with ##."""
+    return list(offered_names(question.prompt, _NOUN, separators=""))
+
+
+def read_terms(answer: object, question: Question) -> Reading[Items] | None:
+    terms = [term for candidate in candidate_terms(question) for term in unquote(candidate).split("##")]
+    vocabulary = Vocabulary({term: fold(term) for term in terms}, _NOUN, _SHAPE, punctuated=True)
+    return read_names(answer, question.prompt, vocabulary)
