@@ -1,1 +1,55 @@
-"""Run, pack and score MedBench, the Chinese medical benchmark for language models."""
+"""Run, pack and score MedBench, the Chinese medical benchmark for language models.
+
+The names here are the library. Every module below is internal, and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from medbench.errors import InputError, MedBenchError, ModelError, RunStopped
+    from medbench.models.base import Settings
+    from medbench.models.choice import Endpoint
+    from medbench.running.result import RunResult
+    from medbench.running.runner import run
+    from medbench.scoring.results import DatasetScore, Outcome, Score, Scores, Verdict
+    from medbench.scoring.scorer import score
+
+__all__ = [
+    "DatasetScore",
+    "Endpoint",
+    "InputError",
+    "MedBenchError",
+    "ModelError",
+    "Outcome",
+    "RunResult",
+    "RunStopped",
+    "Score",
+    "Scores",
+    "Settings",
+    "Verdict",
+    "run",
+    "score",
+]
+
+# Imported on first use, so that `medbench --help` does not wait for numpy.
+_HOMES = {
+    "errors": ("InputError", "MedBenchError", "ModelError", "RunStopped"),
+    "models.base": ("Settings",),
+    "models.choice": ("Endpoint",),
+    "running.result": ("RunResult",),
+    "running.runner": ("run",),
+    "scoring.results": ("DatasetScore", "Outcome", "Score", "Scores", "Verdict"),
+    "scoring.scorer": ("score",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"medbench.{module}"), name)
+        raise AttributeError(f"module 'medbench' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

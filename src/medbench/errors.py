@@ -11,3 +11,7 @@ class InputError(MedBenchError):
 
 class ModelError(MedBenchError):
     """The model cannot be asked at all: a wrong URL, key or name, or no credit."""
+
+
+class RunStopped(MedBenchError):
+    """A run ended early. Its replies so far are kept, and the same call resumes it."""

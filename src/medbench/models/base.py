@@ -11,7 +11,7 @@ from medbench.reply import Reply
 DEFAULT_MAX_TOKENS = 16_384
 
 
-class Settings(msgspec.Struct, frozen=True):
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Everything besides the model and the prompt that can change a reply. Stored with a run."""
 
     max_tokens: int = DEFAULT_MAX_TOKENS
@@ -25,6 +25,8 @@ class Model:
     """Answers questions between `open` and `close`, all on one event loop."""
 
     name: str
+    public_url: str | None = None
+    """Where it is served, with nothing secret in it."""
     concurrency: int = 1
     """How many calls of `answer` the runner keeps in flight."""
     batch_size: int = 1

@@ -1,0 +1,35 @@
+"""The command line: a thin function for each command, which imports what it needs when it is called."""
+
+import io
+import sys
+
+import typer
+
+from medbench.cli.datasets import datasets
+from medbench.cli.output import tell
+from medbench.cli.run import run
+from medbench.cli.score import score
+from medbench.errors import MedBenchError, RunStopped
+
+app = typer.Typer(
+    help="Run, pack and score MedBench, the Chinese medical benchmark. Not the official platform.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # A traceback with local variables could show a key.
+    pretty_exceptions_enable=False,
+)
+for command in (run, score, datasets):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A GBK console cannot show every character that a file may hold.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="medbench")
+    except MedBenchError as error:
+        tell("stopped" if isinstance(error, RunStopped) else "error", str(error))
+        sys.exit(1 if isinstance(error, RunStopped) else 2)

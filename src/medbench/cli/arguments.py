@@ -1,0 +1,19 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Suite = Annotated[str, typer.Argument(metavar="SUITE", help="A folder, a zip, one file, or `sample`.")]
+Answers = Annotated[
+    str, typer.Argument(metavar="ANSWERS", help="A run's folder, a submission zip, or answered files.")
+]
+Datasets = Annotated[str | None, typer.Option(metavar="A,B", help="Only these datasets.")]
+Edition = Annotated[
+    str | None, typer.Option(metavar="ID", help="Whose rules to score by. Default: the suite's.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+
+
+def names(listed: str | None) -> list[str] | None:
+    return None if listed is None else listed.replace("，", ",").replace(",", " ").split()

@@ -1,0 +1,89 @@
+"""medbench run"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from medbench.cli import arguments
+from medbench.errors import InputError, RunStopped
+from medbench.models.base import DEFAULT_MAX_TOKENS, Settings
+
+
+def run(
+    suite: arguments.Suite,
+    model: Annotated[
+        str, Option(metavar="NAME", help="`baseline`, `hf:ID_OR_PATH`, or an endpoint's model.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder. The same command resumes it.")],
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="Default: OPENAI_BASE_URL. The key comes from OPENAI_API_KEY.")
+    ] = None,
+    concurrency: Annotated[
+        int | None, Option(metavar="N", help="Requests at once, or the batch size of hf:. Default: 8.")
+    ] = None,
+    datasets: arguments.Datasets = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Only the first N rows of each dataset.")] = None,
+    allow_incomplete: Annotated[
+        bool, Option("--allow-incomplete", help="Pack the zip although rows remain, with those left empty.")
+    ] = False,
+    max_tokens: Annotated[
+        int, Option(metavar="N", help="Reasoning included. Raise it to ask again for cut rows.")
+    ] = DEFAULT_MAX_TOKENS,
+    temperature: Annotated[float, Option(metavar="T", help="For sampling; 0 is greedy.")] = 0.0,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="For sampling, and for the baseline's guesses.")
+    ] = None,
+    system: Annotated[str | None, Option(metavar="TEXT", help="A system prompt.")] = None,
+    extra_body: Annotated[str | None, Option(metavar="JSON", help="More fields for each request.")] = None,
+    header: Annotated[
+        list[str] | None, Option(metavar="'NAME: VALUE'", help="Repeatable. Never stored.")
+    ] = None,
+    stream: Annotated[bool, Option("--stream", help="Have the endpoint stream its replies.")] = False,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The deadline of one whole request.")] = 600,
+) -> None:
+    """Ask a model a suite's questions, pack the submission, and score it if the suite is labelled."""
+    from medbench.cli.run_summary import print_summary
+    from medbench.models.choice import Endpoint
+    from medbench.running import runner
+
+    settings = Settings(
+        max_tokens=max_tokens, temperature=temperature, seed=seed, system=system, extra_body=_body(extra_body)
+    )
+    endpoint = Endpoint(base_url=base_url, headers=_headers(header or []), stream=stream, timeout=timeout)
+    try:
+        result = runner.run(
+            suite,
+            model,
+            out,
+            settings=settings,
+            endpoint=endpoint,
+            concurrency=concurrency,
+            datasets=arguments.names(datasets),
+            limit=limit,
+            allow_incomplete=allow_incomplete,
+        )
+    except KeyboardInterrupt:
+        raise RunStopped(
+            f"interrupted. The replies so far are kept in {out}; the same command resumes"
+        ) from None
+    print_summary(result, max_tokens)
+    raise typer.Exit(0 if result.complete else 1)
+
+
+def _body(text: str | None) -> dict[str, Any]:
+    try:
+        body = json.loads(text or "{}")
+    except json.JSONDecodeError as error:
+        raise InputError(f"--extra-body: broken JSON at column {error.colno}: {error.msg}") from None
+    if not isinstance(body, dict):
+        raise InputError('--extra-body takes a JSON object, such as {"enable_thinking": false}')
+    return body
+
+
+def _headers(lines: list[str]) -> dict[str, str]:
+    if not all(":" in line for line in lines):
+        raise InputError("--header takes 'Name: value'")
+    return {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}

@@ -1,0 +1,56 @@
+"""The closing words of a run: what was done, what it cost, and what to do next."""
+
+from medbench.cli.output import tell
+from medbench.reports.scores import scores_text
+from medbench.reports.table import one_line
+from medbench.running.result import RunResult
+
+
+def print_summary(result: RunResult, max_tokens: int) -> None:
+    for note in result.notes:
+        tell("note", note)
+    if result.scores:
+        print(scores_text(result.scores), end="\n\n")
+    print("\n".join(map(one_line, [*_account(result, max_tokens), *_next_steps(result)])))
+
+
+def _account(result: RunResult, max_tokens: int) -> list[str]:
+    done = result.rows - sum(result.remaining.values())
+    lines = [
+        f"{result.folder}: {done:,} of {result.rows:,} rows done, {result.asked:,} asked now",
+        f"Tokens: {result.prompt_tokens:,} in prompts, {result.completion_tokens:,} in replies",
+    ]
+    mishaps = (
+        (
+            result.cut,
+            f"Cut by the token limit (a --max-tokens above {max_tokens} asks again for these alone)",
+        ),
+        (result.too_long, "Too long for the model's context"),
+        (result.filtered, "Refused by the provider's content filter"),
+        (result.empty, "Answered with nothing"),
+        (result.failed, "Failed"),
+    )
+    return lines + [f"{what}: {count:,}" for count, what in mishaps if count]
+
+
+def _next_steps(result: RunResult) -> list[str]:
+    if result.complete:
+        if result.scores:
+            step = "`medbench score --details FILE` shows how each reply was read"
+        else:
+            step = "upload it to the MedBench platform, which holds the answers"
+        return [f"Submission: {result.submission}", f"Next: {step}."]
+    missing = ", ".join(f"{name} {count:,}" for name, count in result.remaining.items())
+    remain = sum(result.remaining.values())
+    resume = "run the same command again" + (
+        "" if remain == result.failed else " without --limit or --datasets"
+    )
+    if result.submission:
+        return [
+            f"INCOMPLETE submission: {result.submission} lacks {remain:,} answers: {missing}",
+            f"Next: {resume}.",
+        ]
+    return [
+        f"No submission yet: {remain:,} rows remain: {missing}",
+        f"Next: {resume}, or add --allow-incomplete to pack them as empty.",
+    ]

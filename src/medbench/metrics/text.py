@@ -1,0 +1,27 @@
+"""Metrics for answers that are text."""
+
+import numpy as np
+
+from medbench.metrics.metric import Floats, Mark, Metric, per_row, percentage, ratio
+from medbench.metrics.overlap import ORDERS
+
+
+def _count_ngrams(mark: Mark) -> tuple[int, ...]:
+    return *mark.overlap.matches, *mark.overlap.ngrams, mark.overlap.reference_length, mark.right, 1
+
+
+def _bleu(totals: Floats) -> Floats:
+    """Corpus BLEU-4 with sacrebleu's `exp` smoothing, over the orders that the replies have."""
+    matches, ngrams = totals[..., :ORDERS], totals[..., ORDERS : 2 * ORDERS]
+    length, reference_length = ngrams[..., 0], totals[..., 2 * ORDERS]
+    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+    logs = np.log(np.where(ngrams > 0, ratio(smoothed, ngrams), 1))
+    precision = np.exp(ratio(logs.sum(axis=-1), (ngrams > 0).sum(axis=-1)))
+    brevity = np.exp(np.minimum(0, 1 - ratio(reference_length, length)))
+    bleu = np.where(matches[..., 0] > 0, 100 * precision * brevity, 0)
+    # Blank forms on both sides leave no token to count.
+    return np.where(length + reference_length > 0, bleu, percentage(totals[..., -2:]))
+
+
+BLEU = Metric("bleu", per_row(_count_ngrams), _bleu)
+ROUGE_L = Metric("rouge_l", per_row(lambda mark: (mark.overlap.rouge_l, 1)), percentage)

@@ -1,0 +1,71 @@
+"""Turns what the user named into a model."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from medbench.errors import InputError
+from medbench.models.base import Model, Settings
+from medbench.models.baseline import BaselineModel
+from medbench.models.function import Function, FunctionModel
+
+_LOCAL_PREFIX = "hf:"
+_DEFAULT_CONCURRENCY = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """How to reach an OpenAI-compatible endpoint. None of this changes a reply, and no secret is stored."""
+
+    base_url: str | None = field(default=None, repr=False)
+    """By default, OPENAI_BASE_URL."""
+    api_key: str | None = field(default=None, repr=False)
+    """By default, OPENAI_API_KEY."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    stream: bool = False
+    timeout: float = 600
+    """Seconds that one whole request may take."""
+
+
+def choose_model(
+    model: str | Function, name: str | None, settings: Settings, endpoint: Endpoint, concurrency: int | None
+) -> Model:
+    if callable(model):
+        if settings != Settings():
+            raise InputError("settings cannot reach a function, which is given the prompt alone")
+        return FunctionModel(model, name, concurrency)
+    if name is not None:
+        raise InputError("`name` is for a function; this model has one")
+    if not isinstance(model, str) or not model.strip():
+        raise InputError("the model is `baseline`, `hf:ID_OR_PATH`, an endpoint's model name, or a function")
+    if model == BaselineModel.name and endpoint.base_url is None:
+        return BaselineModel(settings.seed)
+    if model.startswith(_LOCAL_PREFIX) and endpoint.base_url is None:
+        from medbench.models.local import LocalModel
+
+        return LocalModel(
+            model.removeprefix(_LOCAL_PREFIX), settings, batch_size=concurrency or _DEFAULT_CONCURRENCY
+        )
+    return endpoint_model(model, settings, endpoint, concurrency)
+
+
+def endpoint_model(name: str, settings: Settings, endpoint: Endpoint, concurrency: int | None) -> Model:
+    from medbench.models.endpoint import EndpointModel
+
+    # No default host: a hospital's questions, and a key, go only where they were sent.
+    base_url = endpoint.base_url or os.environ.get("OPENAI_BASE_URL")
+    if not base_url:
+        raise InputError(
+            f"where is the model {name!r}? Give --base-url or set OPENAI_BASE_URL "
+            "(the models that need neither are `baseline` and `hf:ID_OR_PATH`)"
+        )
+    return EndpointModel(
+        name,
+        settings,
+        base_url=base_url,
+        api_key=endpoint.api_key or os.environ.get("OPENAI_API_KEY"),
+        headers=endpoint.headers,
+        concurrency=concurrency or _DEFAULT_CONCURRENCY,
+        stream=endpoint.stream,
+        timeout=endpoint.timeout,
+    )

@@ -1,0 +1,67 @@
+"""Any Python callable as a model."""
+
+import hashlib
+import inspect
+import traceback
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from medbench.errors import ModelError
+from medbench.models.base import Model
+from medbench.models.threads import in_thread
+from medbench.question import Question
+from medbench.reply import Reply, Stop
+
+Function: TypeAlias = Callable[[str], str | Awaitable[str]]
+
+_ASYNC_CONCURRENCY = 8
+_HERE = str(Path(__file__).parent)
+
+
+class FunctionModel(Model):
+    def __init__(self, function: Function, name: str | None, concurrency: int | None) -> None:
+        self._function = function
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        self.name = name or _name_of(function)
+        # A plain function may not be safe to call from several threads.
+        self.concurrency = concurrency or (_ASYNC_CONCURRENCY if self._is_async else 1)
+
+    async def answer(self, questions: Sequence[Question]) -> list[Reply]:
+        return [await self._call(question.prompt) for question in questions]
+
+    async def _call(self, prompt: str) -> Reply:
+        try:
+            call = partial(self._function, prompt)
+            result: object = call() if self._is_async else await in_thread(call)
+            if inspect.isawaitable(result):
+                result = await result
+        except ModelError:
+            raise
+        except Exception as error:
+            # Its message may quote a key, so only its type and place are kept.
+            return Reply(stop=Stop.FAILED, error=f"{type(error).__name__} at {_place_of(error)}")
+        if not isinstance(result, str):
+            return Reply(stop=Stop.FAILED, error=f"the function returned {type(result).__name__}, not text")
+        return Reply(str(result))
+
+
+def _place_of(error: Exception) -> str:
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_HERE)
+    ]
+    return f"{Path(frames[0].filename).name} line {frames[0].lineno}" if frames else "the call"
+
+
+def _name_of(function: Callable[..., object]) -> str:
+    """Tells functions apart, so that one does not resume another's run."""
+    if isinstance(function, partial):
+        return _name_of(function.func)
+    name: str = getattr(function, "__qualname__", type(function).__qualname__)
+    if name.endswith("<lambda>"):
+        code = function.__code__
+        constants = [value for value in code.co_consts if not inspect.iscode(value)]
+        body = ascii((code.co_code, code.co_names, constants))
+        return f"lambda-{hashlib.sha256(body.encode()).hexdigest()[:8]}"
+    return name

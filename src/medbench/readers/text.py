@@ -1,0 +1,42 @@
+"""Open answers: their tokens, and whether a reply is only a refusal."""
+
+import re
+
+from medbench.readers.folding import fold_width
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_TOKEN = re.compile(rf"[{_HAN}]|[^\W_{_HAN}]+|[^\s\x00-\x1f\x7f\ufffd\ud800-\udfff]")
+_MARKDOWN_AT_LINE_START = re.compile(
+    r"^[ \t]*(?:(?:```|~~~)[a-z]*[ \t]*$|[-=|:][-=|: \t]{2,}$|(?:(?:#+|>(?=[ \t])|[-+•·](?=[ \t]))[ \t]*)+)",
+    re.MULTILINE,
+)
+_TABLE_ROW = re.compile(r"^[ \t]*\|.*", re.MULTILINE)
+# Between digits a star multiplies.
+_MARKDOWN_INLINE = re.compile(r"(?<!\d)\*|\*(?!\d)|\*\*|`|__|~~")
+
+_CLAUSE_END = re.compile(r"[，。,.!！;；\n]+")
+_DECLINES = re.compile(
+    r"(?:我|助手|模型|^)(?:目前|暂时)?(?:无法|不能|不便|没有能力|没办法)(?:为[你您])?(?:回答|提供|给出|解答)"
+    r"|\bi (?:cannot|can't|am unable to|am not able to) (?:answer|provide|give|help)"
+)
+_COURTESY = re.compile(
+    r"抱歉|对不起|[你您]好$|\bai\b|作为.{0,4}(?:ai|人工智能|助手|语言模型)|我(?:只是|不是)|(?:咨询|请教).{0,6}(?:医生|医师|专业)|sorry|consult"
+)
+_LONGEST_REFUSAL = 120
+
+
+def tokens(text: str) -> list[str]:
+    """Each Chinese character, each run of other letters and digits, each punctuation mark."""
+    text = _MARKDOWN_AT_LINE_START.sub("", fold_width(text).casefold())
+    if "|" in text:
+        text = _TABLE_ROW.sub(lambda row: row[0].replace("|", " "), text)
+    return _TOKEN.findall(_MARKDOWN_INLINE.sub("", text))
+
+
+def is_refusal(reply: str) -> bool:
+    """It declines, and says nothing else but apologies and "ask a doctor"."""
+    if len(reply) > _LONGEST_REFUSAL:
+        return False
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(reply.casefold()) if clause.strip()]
+    declines = [bool(_DECLINES.search(clause)) for clause in clauses]
+    return any(declines) and all(no or _COURTESY.search(c) for no, c in zip(declines, clauses, strict=True))

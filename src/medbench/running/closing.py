@@ -1,0 +1,104 @@
+"""What follows the asking: the zip, the scores, and the account of the run."""
+
+from collections import Counter
+from pathlib import Path
+
+from medbench.errors import InputError
+from medbench.readers.reasoning import without_reasoning
+from medbench.reply import Stop
+from medbench.running.folder import SCORES, RunFolder
+from medbench.running.result import RunResult
+from medbench.running.scheduler import remaining
+from medbench.scoring.results import Scores
+from medbench.scoring.scope import scope_of
+from medbench.scoring.scorer import evaluate
+from medbench.suites.answers import load_answers
+from medbench.suites.atomic import write_file
+from medbench.suites.problems import describe_lines
+from medbench.suites.records import encode_record
+from medbench.suites.run_format import JOURNAL, Journal
+from medbench.suites.submission import submission_name, write_submission
+from medbench.suites.suite import Suite
+
+_COMMONEST_ERRORS = 3
+
+
+def close_run(
+    folder: RunFolder, whole: Suite, chosen: Suite, asked: int, allow_incomplete: bool
+) -> RunResult:
+    journal = folder.journal
+    left = Counter(job.file.name for job in remaining(whole, journal, folder.manifest.settings["max_tokens"]))
+    notes = _notes(folder)
+    submission = scores = None
+    if left:
+        folder.remove_results()
+    if not left or allow_incomplete:
+        submission = _pack(folder, whole)
+    to_score = chosen if left else whole
+    if to_score.is_labelled and (allow_incomplete or not left.keys() & to_score.files.keys()):
+        scores = _score(folder, to_score, notes)
+    replies = [entry.reply for entry in journal.entries.values()]
+    stops = Counter(Stop.CUT if journal.is_cut(reply) else reply.stop for reply in replies)
+    return RunResult(
+        folder=folder.path,
+        model=folder.manifest.model,
+        rows=sum(len(file.rows) for file in whole.files.values()),
+        asked=asked,
+        remaining=dict(left),
+        failed=stops[Stop.FAILED],
+        cut=stops[Stop.CUT],
+        filtered=stops[Stop.FILTERED],
+        too_long=stops[Stop.TOO_LONG],
+        empty=sum(
+            reply.stop is Stop.DONE and without_reasoning(reply.text)[:2] == ("", False) for reply in replies
+        ),
+        prompt_tokens=journal.prompt_tokens,
+        completion_tokens=journal.completion_tokens,
+        submission=submission,
+        scores=scores,
+        notes=notes + _unknown_datasets(whole, scores),
+    )
+
+
+def _pack(folder: RunFolder, suite: Suite) -> Path:
+    path = folder.path / submission_name(suite)
+    write_submission(path, suite, lambda dataset, row: _submitted(folder.journal, dataset, row))
+    return path
+
+
+def _submitted(journal: Journal, dataset: str, row: int) -> str:
+    entry = journal.entries.get((dataset, row))
+    return without_reasoning(journal.text_of(entry.reply)).text if entry else ""
+
+
+def _score(folder: RunFolder, suite: Suite, notes: list[str]) -> Scores | None:
+    try:
+        scores = evaluate(scope_of(suite, None), load_answers(folder.path, suite)).scores
+    except InputError as error:
+        # The run itself is sound, and `score` can follow once the suite is mended.
+        (folder.path / SCORES).unlink(missing_ok=True)
+        notes.append(f"Not scored: {error}.")
+        return None
+    write_file(folder.path / SCORES, encode_record(scores.to_dict(), indent=2))
+    return scores
+
+
+def _notes(folder: RunFolder) -> list[str]:
+    notes = [f"Adjusted: {adjustment}" for adjustment in folder.manifest.adjustments]
+    if folder.earlier and folder.earlier.base_url != folder.manifest.base_url:
+        notes.append(
+            f"Earlier replies came from {folder.earlier.base_url}; it must have served the same model."
+        )
+    if lines := folder.journal.damaged_lines:
+        notes.append(f"{folder.path / JOURNAL}: {describe_lines(lines)}: damaged, and passed over.")
+    errors = Counter(
+        entry.reply.error for entry in folder.journal.entries.values() if entry.reply.stop is Stop.FAILED
+    )
+    return notes + [
+        f"{count:,} failed with: {error}" for error, count in errors.most_common(_COMMONEST_ERRORS)
+    ]
+
+
+def _unknown_datasets(suite: Suite, scores: Scores | None) -> list[str]:
+    unknown = [name for name, file in suite.files.items() if file.dataset is None]
+    return [f"Not in the catalog, so not scored: {', '.join(unknown)}."] if unknown and not scores else []

@@ -1,0 +1,64 @@
+"""What makes two runs the same run."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+
+from medbench.errors import InputError
+from medbench.models.base import Model, Settings
+from medbench.suites.run_format import RUN_FORMAT, Fingerprint, Manifest
+from medbench.suites.suite import Suite
+
+_SECRET_NAME = re.compile(r"key|secret|token|password|credential|auth", re.IGNORECASE)
+
+
+def describe_run(suite: Suite, model: Model, settings: Settings) -> Manifest:
+    try:
+        stored = json.loads(json.dumps(msgspec.to_builtins(settings), allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the settings cannot be sent as JSON: {error}") from None
+    return Manifest(
+        format=RUN_FORMAT,
+        model=model.name,
+        base_url=model.public_url,
+        settings=_without_secrets(stored),
+        suite={name: Fingerprint(len(file.rows), file.fingerprint) for name, file in suite.files.items()},
+    )
+
+
+def differences(stored: Manifest, wanted: Manifest) -> list[str]:
+    """Why `wanted` may not resume `stored`. A higher token limit may: it changes no finished reply."""
+    found = []
+    if stored.model != wanted.model:
+        found.append(f"model {stored.model!r}, not {wanted.model!r}")
+    for name, value in wanted.settings.items():
+        before = stored.settings.get(name)
+        if before != value and not (name == "max_tokens" and isinstance(before, int) and value > before):
+            found.append(f"--{name.replace('_', '-')} {_brief(before)}, not {_brief(value)}")
+    for label, names in (
+        ("also the datasets", [name for name in stored.suite if name not in wanted.suite]),
+        ("a suite without", [name for name in wanted.suite if name not in stored.suite]),
+        (
+            "other questions in",
+            [name for name, mark in wanted.suite.items() if stored.suite.get(name, mark) != mark],
+        ),
+    ):
+        if names:
+            found.append(f"{label} {', '.join(names)}")
+    return found
+
+
+def _without_secrets(value: Any, name: str = "") -> Any:
+    """Some gateways take their key in the request's body."""
+    if isinstance(value, dict):
+        return {key: _without_secrets(child, key) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(child, name) for child in value]
+    return "(hidden)" if isinstance(value, str) and _SECRET_NAME.search(name) else value
+
+
+def _brief(value: object) -> str:
+    text = "unset" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 80 else f"{text[:77]}..."

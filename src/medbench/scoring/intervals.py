@@ -1,0 +1,76 @@
+"""95% intervals: a seeded bootstrap over questions, from the additive counts."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from medbench.metrics.metric import Floats
+from medbench.scoring.results import Score
+from medbench.scoring.rollup import roll_up
+from medbench.scoring.tally import Tally
+
+RESAMPLES = 2_000
+_MOST_BLOCKS = 1_000
+_FEW = 5
+_JEFFREYS_WEIGHT = 0.5
+
+
+def generator(dataset: str, purpose: str) -> np.random.Generator:
+    """Seeded by the dataset, so that its figures do not depend on what else is scored."""
+    return np.random.default_rng(zlib.crc32(f"{dataset}/{purpose}".encode()))
+
+
+def blocks(counts: Floats) -> Floats:
+    """A large set is resampled in blocks of questions, which are in an order as good as random."""
+    if len(counts) <= _MOST_BLOCKS:
+        return counts
+    return np.add.reduceat(counts, np.arange(_MOST_BLOCKS) * len(counts) // _MOST_BLOCKS)
+
+
+class Bootstrap:
+    """One dataset's resamples. Two models' bootstraps of a dataset draw the same questions."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        self.estimate = tally.score(tally.counts.sum(axis=0))
+        units = blocks(tally.counts)
+        # Drawing one fewer corrects the bootstrap's too small variance on small sets.
+        picks = generator(tally.dataset.name, "resample").integers(
+            len(units), size=(RESAMPLES, max(1, len(units) - 1))
+        )
+        offsets = len(units) * np.arange(RESAMPLES)[:, None]
+        weights = np.bincount((picks + offsets).ravel(), minlength=RESAMPLES * len(units))
+        self.totals: Floats = weights.reshape(RESAMPLES, -1) @ units
+        self._unseen = _unseen_questions(tally)
+
+    def draws(self, among: int) -> Floats:
+        """Resampled scores, for a figure that is made of `among` datasets, which share one prior."""
+        random = generator(self.tally.dataset.name, "prior")
+        totals = self.totals
+        for counts in self._unseen:
+            totals = totals + random.gamma(_JEFFREYS_WEIGHT / among, size=(RESAMPLES, 1)) * counts
+        return self.tally.score(totals)
+
+
+def with_interval(datasets: Sequence[Bootstrap], edition: str) -> Score:
+    """The score of one dataset, of a dimension's datasets, or of all."""
+    score = float(roll_up({one.tally.dataset.name: one.estimate for one in datasets}, edition))
+    draws = roll_up({one.tally.dataset.name: one.draws(len(datasets)) for one in datasets}, edition)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Score(score, min(float(low), score), max(min(float(high), 100.0), score))
+
+
+def _unseen_questions(tally: Tally) -> list[Floats]:
+    """Counts of an average question missed, or got right, where the set has few of that sort.
+
+    Resampling cannot draw what never happened, so 30 right of 30 would seem certain. Half such a question,
+    at a random weight, gives what Jeffreys' interval does for accuracy, and serves every metric.
+    """
+    scores = tally.score(tally.counts)
+    is_rare = {False: (scores < 100).sum() < _FEW, True: (scores > 0).sum() < _FEW}
+    return [
+        tally.count([[mark.as_if(right) for mark in marks] for marks in tally.questions]).mean(axis=0)
+        for right in (False, True)
+        if is_rare[right]
+    ]

@@ -1,0 +1,80 @@
+"""What scoring returns."""
+
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Outcome(StrEnum):
+    """What became of a row. The first that applies."""
+
+    FAILED = "failed"
+    FILTERED = "filtered"
+    RIGHT = "right"
+    TRUNCATED = "truncated"
+    EMPTY = "empty"
+    UNREADABLE = "unreadable"
+    PARTIAL = "partial"
+    WRONG = "wrong"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One row: a line of `--details`."""
+
+    dataset: str
+    row: int
+    outcome: Outcome
+    read: Any
+    gold: Any
+    evidence: str
+    """The piece of the reply that `read` rests on."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """From 0 to 100, with its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class DatasetScore(Score):
+    metrics: dict[str, float]
+    questions: int
+    rows: int
+    outcomes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Scores:
+    edition: str
+    signature: str
+    """Scores are comparable when their signatures are equal."""
+    partial: bool
+    overall: Score
+    dimensions: dict[str, Score]
+    datasets: dict[str, DatasetScore]
+    not_scored: dict[str, str]
+    """The suite's other datasets, each with the reason."""
+    notes: list[str]
+    """What a reader of these figures should know, such as why they are partial."""
+    warnings: list[str]
+    """Faults in the answer files."""
+    verdicts: list[Verdict] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `score --json` prints."""
+        return {
+            "edition": self.edition,
+            "signature": self.signature,
+            "partial": self.partial,
+            "overall": asdict(self.overall),
+            "dimensions": {name: asdict(score) for name, score in self.dimensions.items()},
+            "datasets": {name: asdict(score) for name, score in self.datasets.items()},
+            "not_scored": self.not_scored,
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }

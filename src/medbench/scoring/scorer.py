@@ -1,0 +1,111 @@
+"""The one scorer, for the command line and the library alike."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from medbench.scoring.intervals import Bootstrap, with_interval
+from medbench.scoring.results import DatasetScore, Outcome, Scores
+from medbench.scoring.rollup import by_dimension
+from medbench.scoring.scope import Scope, describe_not_scored, ensure_answers_fit, scope_of
+from medbench.scoring.signature import signature
+from medbench.scoring.tally import tally
+from medbench.suites.answers import Answers, load_answers
+from medbench.suites.problems import grouped
+from medbench.suites.suite import StrPath, load_suite
+
+
+def score(
+    suite: StrPath, answers: StrPath, *, edition: str | None = None, datasets: Iterable[str] | None = None
+) -> Scores:
+    """Score answers against a labelled suite.
+
+    `suite` is a folder, a zip, one file, or "sample". `answers` is a run's folder, a submission zip, a folder
+    of answered files or one such file. `datasets` keeps only those of the suite. Raises `InputError`.
+    """
+    scope = scope_of(load_suite(suite).only(datasets), edition)
+    return evaluate_source(scope, answers).scores
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores, with what they were made from."""
+
+    scope: Scope
+    answers: Answers
+    bootstraps: dict[str, Bootstrap]
+    scores: Scores
+
+
+def evaluate_source(scope: Scope, source: StrPath) -> Evaluation:
+    answers = load_answers(source, scope.suite)
+    ensure_answers_fit(scope, answers)
+    return evaluate(scope, answers)
+
+
+def evaluate(scope: Scope, answers: Answers) -> Evaluation:
+    edition = scope.edition
+    bootstraps = {
+        file.name: Bootstrap(tally(file, dataset, edition, answers.of(file)))
+        for file, dataset in scope.scored
+    }
+    unanswered = [name for name in bootstraps if name not in answers.files]
+    scores = Scores(
+        edition=edition,
+        signature=signature(scope),
+        partial=bool(scope.absent or unanswered),
+        overall=with_interval(list(bootstraps.values()), edition),
+        dimensions={
+            dimension: with_interval([bootstraps[name] for name in names], edition)
+            for dimension, names in by_dimension(bootstraps).items()
+        },
+        datasets={name: _dataset_score(bootstrap, edition) for name, bootstrap in bootstraps.items()},
+        not_scored=scope.not_scored,
+        notes=_notes(scope, unanswered),
+        warnings=_warnings(scope, answers),
+        verdicts=[verdict for bootstrap in bootstraps.values() for verdict in bootstrap.tally.verdicts],
+    )
+    return Evaluation(scope, answers, bootstraps, scores)
+
+
+def _dataset_score(bootstrap: Bootstrap, edition: str) -> DatasetScore:
+    score, counted = with_interval([bootstrap], edition), bootstrap.tally
+    outcomes = Counter(verdict.outcome for verdict in counted.verdicts)
+    return DatasetScore(
+        score.score,
+        score.low,
+        score.high,
+        metrics=counted.metrics(),
+        questions=len(counted.positions),
+        rows=len(counted.marks),
+        outcomes={outcome.value: outcomes[outcome] for outcome in Outcome if outcome in outcomes},
+    )
+
+
+def _notes(scope: Scope, unanswered: list[str]) -> list[str]:
+    notes = [f"Not scored: {group}." for group in describe_not_scored(scope.not_scored)]
+    if scope.absent:
+        present = len(scope.scored)
+        notes.append(
+            f"Partial: the means run over {present} of the {present + len(scope.absent)} datasets of "
+            f"{scope.edition}, and cannot be compared with a full score."
+        )
+    if unanswered:
+        notes.append(f"Partial: no answers for {', '.join(unanswered)}, which score 0.")
+    return notes
+
+
+def _warnings(scope: Scope, answers: Answers) -> list[str]:
+    scored = [file.name for file, _ in scope.scored]
+    problems = [problem for problem in answers.problems if problem.dataset in (*scored, None)]
+    warnings = [told for _, told in grouped(problems)]
+    if missing := sum(found.answers.count(None) for name, found in answers.files.items() if name in scored):
+        warnings.append(f"rows with no answer in {answers.where} count as empty: {missing:,}")
+    if unanswered := [name for name in scored if name not in answers.files]:
+        warnings.append(
+            f"{answers.where}: nothing for {', '.join(unanswered)}; their rows count as empty "
+            "(--datasets scores only the datasets you name)"
+        )
+    if answers.unused:
+        warnings.append(f"{answers.where}: passed over {', '.join(answers.unused)}, not asked for")
+    return warnings

@@ -1,0 +1,127 @@
+"""JSON objects in a text: one a line, pretty-printed one after another, or in an array."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from medbench.errors import InputError
+from medbench.suites import limits
+from medbench.suites.encodings import UNDECODED
+
+_DECODER = json.JSONDecoder()
+# A byte-order mark is left between rows by joining files; ^Z ends a file joined by Windows' copy.
+_BETWEEN_ROWS = re.compile(r"[\s,\ufeff\x1a]*")
+_ARRAY_START = re.compile(r"[\s\ufeff]*\[(?=\s*[{\]])")
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+_OTHER_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    line: int
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    line: int
+    cause: str
+
+
+def parse_records(text: str, where: str) -> Iterator[Record | Damage]:
+    """Every object in the text, carrying on past a damaged one."""
+    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT_MARKER.search(text)):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise InputError(f"{where}: line {line}: a merge-conflict marker; resolve the conflict first")
+    damaged = 0
+    for found in _scan(text, where):
+        damaged += isinstance(found, Damage)
+        if damaged > limits.DAMAGED_ROWS_PER_FILE:
+            raise InputError(
+                f"{where}: line {found.line}: more than {limits.DAMAGED_ROWS_PER_FILE:,} damaged rows; "
+                "this is not a JSON Lines file"
+            )
+        yield found
+
+
+def encode_record(value: object, indent: int | None = None) -> bytes:
+    """One row as UTF-8, line end included, that any reader of JSON Lines gives back unchanged."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    text = _OTHER_LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    # A lone surrogate has no UTF-8 form, and its backslash form is a valid JSON escape.
+    return text.encode("utf-8", "backslashreplace") + b"\n"
+
+
+def _scan(text: str, where: str) -> Iterator[Record | Damage]:
+    array = _ARRAY_START.match(text)
+    in_array = array is not None
+    position = array.end() if array else 0
+    line, counted = 1, 0
+    while True:
+        gap = _BETWEEN_ROWS.match(text, position)
+        start = gap.end() if gap else position
+        line += text.count("\n", counted, start)
+        counted = start
+        if start == len(text):
+            break
+        if in_array and text[start] == "]":
+            in_array, position = False, start + 1
+            continue
+        found, position = _read_one(text, start, line, where)
+        yield found
+        in_array = in_array and (isinstance(found, Record) or position < len(text))
+    if in_array:
+        yield Damage(line, "the file ends before its array does, so it was cut short")
+
+
+def _read_one(text: str, start: int, line: int, where: str) -> tuple[Record | Damage, int]:
+    too_deep = f"{where}: line {line}: nested deeper than the limit of {limits.NESTING_DEPTH} levels"
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise InputError(too_deep) from None
+    except ValueError as error:
+        end = _next_row_start(text, start)
+        return _broken(text, start, end, line, error), end
+    if end - start > limits.ROW_CHARACTERS:
+        raise InputError(
+            f"{where}: line {line}: a row over the limit of {limits.ROW_CHARACTERS:,} characters"
+        )
+    brackets = text.count("{", start, end) + text.count("[", start, end)
+    if brackets > limits.NESTING_DEPTH and _deeper_than(value, limits.NESTING_DEPTH):
+        raise InputError(too_deep)
+    if UNDECODED.search(text, start, end):
+        return Damage(line, _NOT_TEXT), end
+    if not isinstance(value, dict):
+        return Damage(line, "not a JSON object"), _next_row_start(text, start)
+    return Record(line, value), end
+
+
+_NOT_TEXT = "holds bytes that are not text in the file's encoding"
+
+
+def _broken(text: str, start: int, end: int, line: int, error: ValueError) -> Damage:
+    if UNDECODED.search(text, start, end):
+        return Damage(line, _NOT_TEXT)
+    if not isinstance(error, json.JSONDecodeError):
+        return Damage(line, "broken JSON: a number is too long")
+    if error.pos >= start + len(text[start:end].rstrip()) or error.msg.startswith("Unterminated"):
+        return Damage(line, "broken JSON: the row is cut short")
+    return Damage(error.lineno, f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}")
+
+
+def _next_row_start(text: str, start: int) -> int:
+    """The next line that opens an object and is indented no further than this one."""
+    lead = text[text.rfind("\n", 0, start) + 1 : start]
+    indent = len(lead) - len(lead.lstrip()) + lead.startswith("[")
+    found = re.compile(rf"\n[ \t]{{0,{indent}}}(?=\{{)").search(text, start)
+    return found.end() if found else len(text)
+
+
+def _deeper_than(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_deeper_than(child, levels - 1) for child in children)

@@ -1,0 +1,84 @@
+"""One row of a question or answer file."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from medbench.catalog import Dataset, Kind
+from medbench.question import Question
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    fields: dict[str, Any]
+    """Every key as it was read, so that a submission gives them all back."""
+
+    @property
+    def prompt(self) -> str:
+        passage, question = self.fields.get("passage"), self.fields["question"]
+        return f"{passage}\n{question}" if isinstance(passage, str) and passage.strip() else str(question)
+
+    @property
+    def other(self) -> dict[str, Any]:
+        other = self.fields.get("other") or self.fields.get("others")
+        return other if isinstance(other, dict) else {}
+
+    @property
+    def id(self) -> str:
+        """`other.id` as text, or "" if there is none."""
+        value = self.other.get("id")
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return "" if is_blank(value) else str(value)
+
+    @property
+    def answer(self) -> object:
+        answer = self.fields.get("answer")
+        return None if is_blank(answer) else answer
+
+    @property
+    def points(self) -> object:
+        points = self.fields.get("points") or self.fields.get("point")
+        return None if is_blank(points) or not points else points
+
+    @property
+    def has_gold(self) -> bool:
+        return self.answer is not None or self.points is not None
+
+    @property
+    def digest(self) -> str:
+        """Stands for the prompt when answers are matched. Blind to spacing, which editors change."""
+        return hashlib.sha256(prompt_bytes("".join(self.prompt.split()))).hexdigest()[:16]
+
+    def question(self, dataset: Dataset | None) -> Question:
+        options = self.fields.get("options")
+        if isinstance(options, dict):
+            options = [f"{letter}. {text}" for letter, text in options.items()]
+        return Question(
+            self.prompt,
+            dataset.kind if dataset else Kind.TEXT,
+            tuple(map(str, options)) if isinstance(options, list) else (),
+            dataset.sections if dataset else (),
+        )
+
+
+def fault_of(fields: dict[str, Any]) -> str | None:
+    """Why this object cannot be a row."""
+    if "question" not in fields:
+        return f'the row has no "question" (its keys: {", ".join(list(fields)[:6]) or "none"})'
+    if not isinstance(fields["question"], str):
+        return '"question" is not text'
+    return None if fields["question"].strip() else '"question" is empty'
+
+
+def is_blank(value: object) -> bool:
+    """Null, spaces, or the NaN that pandas writes for an empty cell."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def prompt_bytes(prompt: str) -> bytes:
+    return prompt.encode("utf-8", "surrogatepass")

@@ -1,0 +1,28 @@
+"""The zip that the platform takes."""
+
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from medbench.suites.atomic import replacing
+from medbench.suites.records import encode_record
+from medbench.suites.suite import Suite
+
+_READABLE_FILE = 0o100644 << 16
+
+
+def submission_name(suite: Suite) -> str:
+    return f"{suite.layout.folder}.zip"
+
+
+def write_submission(path: Path, suite: Suite, answer_of: Callable[[str, int], str]) -> None:
+    """The suite's rows in order, every key kept, with `answer_of(dataset, row from 1)` as the answer."""
+    with replacing(path) as target, zipfile.ZipFile(target, "w") as archive:
+        archive.mkdir(suite.layout.folder, 0o755)
+        for file in suite.files.values():
+            # ZipInfo's fixed date makes the same answers give the same bytes.
+            entry = zipfile.ZipInfo(f"{suite.layout.folder}/{file.name}{suite.layout.suffix}")
+            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, _READABLE_FILE
+            with archive.open(entry, "w") as packed:
+                for number, row in enumerate(file.rows, 1):
+                    packed.write(encode_record({**row.fields, "answer": answer_of(file.name, number)}))

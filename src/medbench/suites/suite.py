@@ -1,0 +1,125 @@
+"""A suite: the questions of some datasets, with or without their gold."""
+
+import difflib
+import hashlib
+import os
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeAlias
+
+from medbench.catalog import EDITIONS, Dataset, Layout, find_dataset
+from medbench.errors import InputError
+from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
+from medbench.suites.encodings import decode, decode_whole
+from medbench.suites.layouts import dataset_files, detect_layout
+from medbench.suites.records import Damage, parse_records
+from medbench.suites.rows import Row, fault_of, prompt_bytes
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+SUITE_FILE = "medbench.toml"
+SUITE_FORMAT = 1
+_SAMPLE = Path(__file__).parents[1] / "sample"
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    name: str
+    where: str
+    rows: list[Row]
+
+    @property
+    def dataset(self) -> Dataset | None:
+        return find_dataset(self.name)
+
+    @property
+    def is_labelled(self) -> bool:
+        return all(row.has_gold for row in self.rows)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of the prompts in order and nothing else, so that adding the gold does not change it."""
+        digest = hashlib.sha256()
+        for row in self.rows:
+            digest.update(hashlib.sha256(prompt_bytes(row.prompt)).digest())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Suite:
+    where: str
+    path: Path
+    layout: Layout
+    edition: str
+    files: dict[str, QuestionFile]
+
+    @property
+    def is_labelled(self) -> bool:
+        return all(file.is_labelled for file in self.files.values())
+
+    def only(self, names: Iterable[str] | None) -> Self:
+        """The suite with just these datasets, named in any letter case. None keeps all."""
+        if names is None:
+            return self
+        known = {name.casefold(): name for name in self.files}
+        wanted = set()
+        for name in [names] if isinstance(names, str) else names:
+            if name.casefold() not in known:
+                close = difflib.get_close_matches(name.casefold(), known, n=1)
+                hint = f"did you mean {known[close[0]]}?" if close else f"it has {', '.join(self.files)}"
+                raise InputError(f"{self.where}: no dataset named {name!r}; {hint}")
+            wanted.add(known[name.casefold()])
+        if not wanted:
+            raise InputError("no dataset was named")
+        return replace(self, files={name: file for name, file in self.files.items() if name in wanted})
+
+
+def locate(source: StrPath) -> Path:
+    """The word `sample` is always the bundled suite; a folder of that name is `./sample`."""
+    if source == "":
+        raise InputError("a path is empty")
+    return _SAMPLE if source == "sample" else Path(source).expanduser()
+
+
+def load_suite(source: StrPath) -> Suite:
+    container = open_container(locate(source))
+    if any(str(member.path) == RUN_MANIFEST for member in container.members):
+        raise InputError(f"{source}: this is a run's folder, not a suite; are the arguments swapped?")
+    members = dataset_files(container)
+    layout = detect_layout(container, members)
+    files = {name: _read_questions(name, member) for name, member in members.items()}
+    edition = _stated_edition(container) or layout.edition
+    return Suite(str(source), container.path, layout, edition, files)
+
+
+def _read_questions(name: str, member: Member) -> QuestionFile:
+    rows = []
+    for found in parse_records(decode(member.read()), member.where):
+        if isinstance(found, Damage):
+            raise InputError(f"{member.where}: line {found.line}: {found.cause}")
+        if fault := fault_of(found.fields):
+            raise InputError(f"{member.where}: line {found.line}: {fault}")
+        rows.append(Row(found.line, found.fields))
+    if not rows:
+        raise InputError(f"{member.where}: holds no questions")
+    return QuestionFile(name, member.where, rows)
+
+
+def _stated_edition(container: Container) -> str | None:
+    found = [member for member in container.members if member.path.name == SUITE_FILE]
+    if not found:
+        return None
+    member = min(found, key=lambda member: len(member.path.parts))
+    try:
+        stated = tomllib.loads(decode_whole(member.read(), member.where))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{member.where}: broken TOML: {error}") from None
+    if stated.get("format", SUITE_FORMAT) != SUITE_FORMAT:
+        raise InputError(f"{member.where}: suite format {stated['format']} needs a newer medbench")
+    edition = stated.get("edition")
+    if edition is not None and edition not in list(EDITIONS):
+        raise InputError(f"{member.where}: no edition {edition!r}; choose from {', '.join(EDITIONS)}")
+    return edition
