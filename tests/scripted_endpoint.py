@@ -70,7 +70,7 @@ def _usage(counts):
 class ScriptedEndpoint:
     """`script` takes a `Request`, in the connection's thread, to a `Response`, `DROP` or a reply's text."""
 
-    def __init__(self, script, port=0, tls=None):
+    def __init__(self, script, port=0):
         self.script = script
         self.requests = []
         self.closing = threading.Event()
@@ -79,10 +79,8 @@ class ScriptedEndpoint:
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.endpoint = self
         self._server.connections = []
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_address[1]
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/v1"
+        self.url = f"http://127.0.0.1:{self.port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()

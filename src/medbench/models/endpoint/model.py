@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import msgspec
@@ -102,7 +103,9 @@ class EndpointModel(Model):
         if isinstance(outcome, Reply):
             return outcome
         self._failures_left -= 1
-        if self._failures_left <= 0 or outcome.cause is Cause.FORBIDDEN:
+        # Servers word a wrong name in many ways, but nearly all of them quote it.
+        quotes_name = any(f"{mark}{self.name}{mark}" in outcome.detail for mark in "'\"`")
+        if self._failures_left <= 0 or quotes_name or outcome.cause is Cause.FORBIDDEN:
             await self._test_endpoint()
         hint = "; --timeout raises the limit" if outcome.cause is Cause.DEADLINE else ""
         return Reply(stop=Stop.FAILED, error=self._address.redact(outcome.detail) + hint)
@@ -131,15 +134,17 @@ class EndpointModel(Model):
             if isinstance(outcome, Reply):
                 if not limit.raise_after(outcome):
                     return self._answered(outcome)
-            elif self._mend(outcome, body, limit):
+            elif self._mend(outcome, prompt, body, limit):
                 continue
             elif outcome.cause in _ROW_STOPS:
                 return self._answered(Reply(stop=_ROW_STOPS[outcome.cause], error=outcome.detail))
             elif not await self._wait_to_retry(outcome, times, attempts, reached=self._connection.reached):
                 return outcome
 
-    def _mend(self, fault: Fault, body: dict[str, Any], limit: TokenLimit) -> bool:
+    def _mend(self, fault: Fault, prompt: str, body: dict[str, Any], limit: TokenLimit) -> bool:
         """Change the request if the server said what is wrong with it."""
+        # An echoed question about body temperature does not name a parameter.
+        fault = replace(fault, detail=fault.detail.replace(prompt, "") if " " in prompt else fault.detail)
         if fault.cause is Cause.NO_ROOM:
             return limit.lower(fault)
         # A stream has already sent its 200 when it refuses.
