@@ -56,17 +56,22 @@ class Throttle:
     def __init__(self, concurrency: int) -> None:
         self.limit = self._most = self._lowered_to = concurrency
         self._in_flight = 0
+        self._waiting = 0
         self._answers = 0
         self._since: dict[Cause, float] = {}
         self._queue = asyncio.Lock()
         self._freed = asyncio.Event()
 
     async def __aenter__(self) -> None:
-        async with self._queue:
-            while self._in_flight >= self.limit:
-                self._freed.clear()
-                await self._freed.wait()
-            self._in_flight += 1
+        self._waiting += 1
+        try:
+            async with self._queue:
+                while self._in_flight >= self.limit:
+                    self._freed.clear()
+                    await self._freed.wait()
+                self._in_flight += 1
+        finally:
+            self._waiting -= 1
 
     async def __aexit__(self, *_: object) -> None:
         self._in_flight -= 1
@@ -74,6 +79,9 @@ class Throttle:
 
     def answered(self) -> None:
         self._since.clear()
+        if not self._waiting:
+            # Nobody is waiting for a place, so this answer does not show that more would be borne.
+            return
         self._answers += 1
         calm_rounds = self._answers // (2 * self._lowered_to)
         self.limit = min(self._most, self._lowered_to + calm_rounds**2)
