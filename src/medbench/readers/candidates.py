@@ -6,11 +6,12 @@ from functools import lru_cache
 from medbench.readers.folding import unquote
 from medbench.readers.markup import split_outside_brackets, strip_marks
 
-_HEADING_END = re.compile(r"[:：]|(?<=列表)\n|(?<=选项)\n")
+_HEADING_END = re.compile(r"[:：]|(?<=列表|选项)(?=\n)")
 _CLAUSE_END = re.compile(r"[\n。？！；:：]")
 _OFFERS = re.compile(
     "候选|可选|选项|列表|预定义|[以如]下|下列|之一|candidate|option|list|following|from", re.I
 )
+_INTRODUCES_INPUT = re.compile("(?:文本|句子?|对话|患者|短语)的?(?:类别|类型|意图|科室|标准词)$")
 _ASKS = re.compile("推荐|答|输出|示例|格式|answer|output", re.I)
 _BRACKETED = re.compile(r"[\[{]([^{}]{1,20000}?)[\]}][ \t。.]*+(?:\n|。|\Z)")
 _SENTENCE = re.compile(r"[。？！?:：]")
@@ -26,6 +27,8 @@ def offered_names(prompt: str, noun: str, separators: str = "、,，|；;") -> t
         heading = _CLAUSE_END.split(prompt[max(0, end.start() - _LONGEST_HEADING) : end.start()])[-1]
         offers = _OFFERS.search(heading)
         if not re.search(f"{noun}|选项|候选|options|candidates", heading, re.I):
+            continue
+        if _INTRODUCES_INPUT.search(heading):
             continue
         names = _names_of(_list_at(prompt, end.end()), separators)
         if offers and len(names) > (0 if "候选" in heading or "选项" in heading else 1):

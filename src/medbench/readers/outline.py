@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from medbench.readers.folding import fold
 from medbench.readers.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
@@ -9,7 +10,7 @@ from medbench.readers.unfilled import is_unfilled
 
 _SIMPLIFIED = str.maketrans("訴現輔檢診斷議個", "诉现辅检诊断议个")
 _QUALIFIED = re.compile(
-    r"(?:患[者儿]的?|初步|临床|医生的?|治疗|诊疗|处理)?(.+?)(?:结果|意见|如下)?(?:\([^()]*\))?"
+    r"(?:患[者儿]的?|初步|临床|医生的?|治疗|诊疗|处理)?(.+?)(?:结果|意见|如下|包括)?(?:\([^()]*\))?"
 )
 _AROUND_A_LABEL = re.compile(r"^[\W_]+|[ *_\"'”\]】]+$")
 _LABEL = re.compile(r"[^，,。；;！？]{1,12}")
@@ -21,6 +22,8 @@ _SIGN_OFF = re.compile(
     r"仅供参考|(?:以上|上述|这[便就]?是|[本该此]).{0,20}(?:报告|表单|总结)|希望.{0,15}(?:帮助|康复)|^祝"
 )
 _COMMENT = re.compile(r"根据|综[上合]|总之|通过|以上|请|需要注意|医生|建议|如[有需]")
+_COLON = r'["”*]*+\s?[:：]\**+'
+_VERB = r"(?:[:：]|方面[，,]|为|是(?![指否什]))"
 _REVISION = re.compile("最终|更正|修[正改订]后")
 
 
@@ -54,7 +57,13 @@ def outline(text: str, headings: tuple[str, ...]) -> list[Section]:
     others = [_sections_by_column(lines, headings), _sections_in_running_text(text, lines, headings)]
     best = max(others, key=_variety)
     # One heading within a sentence, such as 外院。诊断：肺炎, does not make a report running text.
-    return best if _variety(best) >= max(2 * _variety(by_line), 1) else by_line
+    if _variety(best) >= max(2 * _variety(by_line), 1):
+        return best
+    if not by_line:
+        return []
+    missing = tuple(set(headings) - {section.heading for section in by_line})
+    preamble = [line for line in lines if line.start < by_line[0].opening.start]
+    return _sections_in_running_text(text, preamble, missing, fewest=(1, 1)) + by_line
 
 
 def _variety(sections: list[Section]) -> int:
@@ -97,7 +106,8 @@ def _sections_by_line(text: str, lines: list[Line], headings: tuple[str, ...]) -
         elif _REVISION.search(line.text[:20]) and (line.heading or line.text.endswith((":", "："))):
             current, revises = None, True
         elif current and _belongs(text, line, current, is_last=index > last_heading):
-            current.texts.append(strip_emphasis(text[line.start : line.end]).strip().removesuffix("```"))
+            written = strip_emphasis(text[line.start : line.end]).rstrip().removesuffix("```")
+            current.texts += ["", written] if line.after_gap and current.texts else [written]
             current.end = line.end
         else:
             current = None
@@ -106,7 +116,7 @@ def _sections_by_line(text: str, lines: list[Line], headings: tuple[str, ...]) -
 
 def _belongs(text: str, line: Line, section: Section, is_last: bool) -> bool:
     """Whether a line goes on with a section, rather than being another heading or a closing remark."""
-    label, value = _label_and_value(line)
+    label, _ = _label_and_value(line)
     is_label = _LABEL.fullmatch(label) is not None and (label != line.text or line.heading)
     if section.opening.text.startswith("|") or line.text.strip(",") in ("}", "]"):
         return False
@@ -132,7 +142,7 @@ def _is_subheading(label: str, depth: tuple[int, int, bool], line: Line, section
         return True
     if not section.texts:
         return depth[0] > 6 and not (line.after_gap and _RECORD_PART.fullmatch(label))
-    first = split_label(section.texts[0][:60])
+    first = split_label(section.texts[0][:60].strip())
     if first and _LABEL.fullmatch(first[0]) and depth[0] > 6:
         return True
     return not (line.after_gap or line.heading or _RECORD_PART.fullmatch(label))
@@ -140,7 +150,7 @@ def _is_subheading(label: str, depth: tuple[int, int, bool], line: Line, section
 
 def _sections_by_column(lines: list[Line], headings: tuple[str, ...]) -> list[Section]:
     """A table whose first row holds the headings."""
-    for line, below in zip(lines, lines[1:], strict=False):
+    for line, below in pairwise(lines):
         names = [heading_of(cell, headings) for cell in table_cells(line.text) or ()]
         cells = table_cells(below.text)
         if cells and len(set(names) - {None}) > 1:
@@ -152,10 +162,15 @@ def _sections_by_column(lines: list[Line], headings: tuple[str, ...]) -> list[Se
     return []
 
 
-def _sections_in_running_text(text: str, lines: list[Line], headings: tuple[str, ...]) -> list[Section]:
-    """Headings within lines: 主诉：…。现病史：…, or in sentences: 主诉为…。现病史方面，…"""
+def _sections_in_running_text(
+    text: str, lines: list[Line], headings: tuple[str, ...], fewest: tuple[int, int] = (2, 3)
+) -> list[Section]:
+    """Headings within lines: 主诉：…。现病史：…, or in sentences: 主诉为…。现病史方面，…
+
+    Each way counts only if it finds the `fewest` headings, since prose may just speak of a heading.
+    """
     names = "|".join(map(re.escape, headings)) or "(?!)"
-    for mark, fewest in ((r"[\"”*]*+\s?[:：]\**+", 2), (r"(?:[:：]|方面[，,]|为|是(?!指))", 3)):
+    for mark, needed in zip((_COLON, _VERB), fewest, strict=True):
         pattern = re.compile(rf"(?:(?<!\w)|(?<=\\n)|(?<=[者的]))[\"“*]{{0,2}}({names}){mark}")
         sections: dict[str, Section] = {}
         for line in lines:
@@ -167,6 +182,6 @@ def _sections_in_running_text(text: str, lines: list[Line], headings: tuple[str,
             for match, end in zip(found, [*map(re.Match.start, found[1:]), len(written)], strict=False):
                 value = written[match.end() : end].replace("\\n", "\n").strip().rstrip("，,；;|")
                 sections[match[1]] = Section(match[1], line, (0, 0, False), line.end, [value])
-        if len(sections) >= fewest:
+        if len(sections) >= needed:
             return list(sections.values())
     return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from medbench.question import Question
-from medbench.readers.echoes import without_copied_lines, without_whole_prompt
+from medbench.readers.copies import blank_out, without_copied_lines, without_whole_prompt
 from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.readers.markup import is_none, split_label
 from medbench.readers.outline import heading_of, outline
@@ -13,7 +13,7 @@ from medbench.readers.reading import Reading, Sections
 from medbench.readers.unfilled import is_unfilled
 
 _QUOTED = re.compile(
-    r"""“((?:[^“”]|“[^“”]*+”)*+)”?[,，。；;]?|"([^"]*+)"[,，。；;]?|'([^']*+)',?|「([^「」]*+)」"""
+    r"""[“"]([^“”"]*+)[“”"]?[,，。；;]?|“((?:[^“”]|“[^“”]*+”)*+)”?[,，。；;]?|'([^']*+)',?|「([^「」]*+)」"""
 )
 _LINE_BREAK = re.compile(r"<br ?/?>")
 
@@ -35,7 +35,9 @@ def read_sections(answer: object, question: Question) -> Reading[Sections] | Non
         return Reading(_filled(texts), "\n".join(strings_in(answer))) if texts or answer == {} else None
     text = without_whole_prompt(answer, question.prompt)
     text = without_copied_lines(text, question.prompt, lambda line: _could_answer(line, headings))
-    forms = [*_literal_forms(text, headings), *_written_forms(text, headings)]
+    forms = list(_literal_forms(text, headings))
+    rest = blank_out(text, [(form.start, form.end) for form in forms if len(form.texts) > 1])
+    forms += _written_forms(rest, headings)
     if not forms:
         return Reading({}, answer.strip()) if text.strip() and is_none(text) and "无" in text else None
     revisions = [form for form in forms if form.revises and 2 * len(form.texts) >= len(headings)]
@@ -76,7 +78,7 @@ def _written_forms(text: str, headings: tuple[str, ...]) -> list[_Form]:
     for section in outline(text, headings):
         if not forms or section.revises or section.heading == next(iter(forms[-1].texts)):
             forms.append(_Form({}, section.opening.start, section.end, section.revises))
-        value = _unquote(_LINE_BREAK.sub("\n", "\n".join(section.texts)))
+        value = _unquote(_LINE_BREAK.sub("\n", "\n".join(section.texts)).replace("**", ""))
         forms[-1].texts.setdefault(section.heading, []).append(value)
         forms[-1].end = section.end
     return forms

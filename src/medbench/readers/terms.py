@@ -7,7 +7,7 @@ from medbench.readers.names import Vocabulary, read_names
 from medbench.readers.reading import Items, Reading
 
 _NOUN = "标准词|术语|标准化?实体|归一化|标准诊断|terms?|normali[sz]ed"
-_SHAPE = "[^，]{1,40}"
+_SHAPE = "(?!患者|[即指为与])[^，]{1,40}"
 
 
 def candidate_terms(question: Question) -> list[str]:

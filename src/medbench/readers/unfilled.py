@@ -7,7 +7,7 @@ from medbench.readers.markup import is_none
 
 _SOURCE = "患者|患儿|病人|家长|家属|医生|对话|文本|记录|资料|根据|对于|关于|[在中的]|目前|暂时?|[尚均也并]"
 _FILLER = (
-    "特殊|特别|明显|明确|具体|详细|相关|有关|其[他它]|任何|既往|过往|个人|婚育|家族|现病|疾病|病史|[病史]|信息|内容|情况"
+    "特殊|特别|明显|明确|具体|详细|相关|有关|其[他它余]|任何|既往|过往|个人|婚育|家族|现病|疾病|病史|[病史]|信息|内容|情况"
     "|描述|记载|说明|辅助|检查|项目|结果|诊断|建议|主诉|此项|方面"
 )
 _UNSAID = "(?:未|没有?|无)(?:明确|具体|详细)?(?:提及|提到|提供|涉及|说明|描述|给出|告知)"
@@ -16,9 +16,9 @@ _NOTHING = f"{_UNSAID}|不适用|不详|不明|未知|未(?:进行|明确|记录
 _ONLY_FILLER = re.compile(f"(?:{_SOURCE}|{_FILLER})*+(?:{_NOTHING})(?:{_NOTHING}|{_SOURCE}|{_FILLER})*+")
 _NOT_TOLD = re.compile(f"(?:{_SOURCE}|{_FILLER})*+{_UNSAID}[^但]*+")
 # What is said not to be mentioned is a topic. A number or a verb before it would be a finding.
-_TOPIC_NOT_TOLD = re.compile(f"(?:(?!已|出现|患有|[伴但因\\d]).){{0,80}}?{_UNSAID}")
+_TOPIC_NOT_TOLD = re.compile(f"(?:(?!已|出现|患有|[伴但因余\\d]).){{0,80}}?{_UNSAID}")
 _TOPIC = re.compile(f"(?:对于|关于).{{1,20}}|(?:{_SOURCE})++")
-_ASIDE = re.compile(r"\(([^()]*+)\)")
+_ASIDE = re.compile(r"\(([^()但]*+)\)")
 _CLAUSE_BREAK = re.compile(r"[,;。!\n]")
 _MARKS = " \"'“”.*-:"
 

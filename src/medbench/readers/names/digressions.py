@@ -2,7 +2,7 @@
 
 import re
 
-from medbench.readers.echoes import blank_out, prompt_lines, squeeze
+from medbench.readers.copies import blank_out, prompt_lines, squeeze
 from medbench.readers.markup import Line, plain_lines, split_label
 from medbench.readers.names.lists import leading_names
 from medbench.readers.names.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ def without_other_questions(reply: str, prompt: str, vocabulary: Vocabulary) -> 
             given = squeeze(value or (lines[index + 1].text if index + 1 < len(lines) else ""))
             elsewhere = given not in own[label] and (answered or given in examples[label])
             answered_elsewhere = False
-        elif answered_elsewhere and line.after_gap and label and not vocabulary.announces(label):
+        elif answered_elsewhere and line.after_gap and label and label not in prompt:
             elsewhere = False
         names = leading_names(value, vocabulary) if not label or vocabulary.announces(label) else None
         answers = names is not None and names.recognised

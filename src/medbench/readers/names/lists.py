@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
+from medbench.readers.folding import fold_width
 from medbench.readers.markup import is_none, split_outside_brackets
 from medbench.readers.names.vocabulary import Vocabulary
 
@@ -20,7 +22,7 @@ _NO_MATCH = re.compile(
 )
 REJECTION = re.compile(
     r"不(?:太|完全)?(?:推荐|建议|合适|适[合用]|符|匹配|相关|对应|正确|属于|涉及|考虑|选|是|需要)|无关|无需|[已可]排除"
-    r"|^\W*排除\W*$|\b(?:not|irrelevant|unrelated)\b|n't|[✗✘❌]",
+    r"|未涉及|未提[及到]|^\W*排除\W*$|\b(?:not|irrelevant|unrelated)\b|n't|[✗✘❌]",
     re.I,
 )
 _MOST_PIECES_IN_A_NAME = 6
@@ -40,6 +42,7 @@ def says_none(text: str) -> bool:
     return bool(bare) and (is_none(bare) or _NO_MATCH.fullmatch(bare) is not None)
 
 
+@lru_cache(maxsize=256)
 def leading_names(text: str, vocabulary: Vocabulary) -> NameList | None:
     """The names that open a text, if any do. A word for "none" is a list of no names."""
     if item := vocabulary.lookup(text):
@@ -124,6 +127,10 @@ def _names_in_piece(piece: str, after_comma: bool, vocabulary: Vocabulary) -> li
         names = [name for part in parts if (name := _unwrap(part))]
         if names and names != [piece] and all(map(is_name, names)):
             return names
+    joined = vocabulary.mention.findall(fold_width(piece))
+    between = _CONJUNCTION.sub("", vocabulary.mention.sub(" ", fold_width(piece)))
+    if joined and not between.strip() and all(map(vocabulary.lookup, joined)):
+        return joined
     plausible = vocabulary.looks_like_name if after_comma else vocabulary.could_be_name
     return [piece] if plausible(piece) and not _is_prose(piece, vocabulary) else None
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from medbench.readers.folding import fold_width
 from medbench.readers.names.lists import REJECTION
@@ -19,7 +20,7 @@ _UNDECIDED = re.compile(
 )
 _CHOOSES = re.compile(
     r"(?:建议|推荐|选择?|应该?|考虑|前往|[去到挂看至]|就诊于?|咨询|属于?|归[为入于]|(?:[归分]类|[归标][一准]化|判[断定]|标注|改)[为成]"
-    r"|(?:答案|结果|科室|类别|类型|名称|标签|意图|术语|词|的|而|应该?)[是为:]|对应|匹配|即)[\u4e00-\u9fff]{0,6}?\W*+$"
+    r"|(?:答案|结果|科室|类别|类型|名称|标签|意图|术语|词|更正|修正|的|而|应该?)[是为:]|对应|匹配|即)[\u4e00-\u9fff]{0,6}?\W*+$"
     r"|(?:answer|category|label|recommend|choose|belongs?|falls?|classif\w+|categori\w+|see|visit)"
     r"(?:\W++(?:is|be|as|to|under|into|the|an?|it|this|would|should|category|of))*+\W*+$",
     re.I,
@@ -58,6 +59,7 @@ class Choice:
     """It adds to an earlier choice: 也可以…"""
 
 
+@lru_cache(maxsize=256)
 def choice_in(sentence: str, vocabulary: Vocabulary) -> Choice:
     masked, items = _mask(fold_width(sentence).replace(_NAME, " "), vocabulary)
     chosen: list[str] = []

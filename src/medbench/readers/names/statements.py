@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
-from medbench.readers.echoes import blank_out, without_copied_lines, without_whole_prompt
+from medbench.readers.copies import blank_out, without_copied_lines, without_whole_prompt
 from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.readers.markup import Line, plain_lines, split_label, table_cells
 from medbench.readers.names.digressions import without_other_questions
@@ -20,7 +20,7 @@ _CONCLUDES = re.compile(r"因此|所以|综上|综合|总之|(?:^|[，,])故|\b(
 _REVISES = re.compile(
     r"最终|更正|修正|改为|重新考虑|^(?:不对|等等)[，,。！]|\bfinal\b|\bcorrection\b|^wait\b", re.I
 )
-_LINKING_VERB = re.compile(r"(?:应该?)?[是为]")
+_LINKING_VERB = re.compile(r"(?:应该?)?[是为]| is ")
 
 
 class Strength(IntEnum):
@@ -187,7 +187,11 @@ def _names_on(line: Line, vocabulary: Vocabulary) -> tuple[str, NameList | None]
     if label and vocabulary.recommends(label):
         return label, leading_names(value, vocabulary)
     verb = _LINKING_VERB.search(line.text, 0, 60)
-    if not label and verb and re.search(f"(?:答案|结果|名称|{vocabulary.noun})$", line.text[: verb.start()]):
+    if (
+        not label
+        and verb
+        and re.search(f"(?:答案|结果|名称|answer|{vocabulary.noun})$", line.text[: verb.start()])
+    ):
         label, names = line.text[: verb.start()], leading_names(line.text[verb.end() :], vocabulary)
         if names and not names.remark and vocabulary.announces(label) and "示例" not in label:
             return label, names
@@ -212,6 +216,8 @@ def _stands(
         return False
     if len(lines) == 1:
         return True
+    if line.text.endswith("。") and not line.listed:
+        return False
     beside_a_name = listing or (not label and bool(following) and not following[0].after_gap)
     opens_reply = index == 0 and not line.listed
     return (beside_a_name or opens_reply) and all(map(vocabulary.looks_like_name, names.items))

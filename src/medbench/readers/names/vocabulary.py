@@ -8,9 +8,9 @@ from medbench.readers.folding import fold, fold_width
 
 _SENTENCE_MARK = re.compile(r"[。！？!?:：；;<>{}]|\.\s|\.\.|…")
 _SENTENCE_WORD = re.compile(
-    r"(?<!自)我|[您你这该请是吗呢了]|抱歉|对不起|谢谢|好的|无法|无需|难以|根据|因[此为]|所以|但|如果|应[该当]|建议|推荐"
+    r"(?<!自)我|[您你这该请是吗呢了]|抱歉|对不起|谢谢|好的|无法|无需|难以|根据|因[此为]|所以|但|如果|应[该当归选去]|[归分]类?为|归一化|一种|建议|推荐"
     r"|需要|可以|可能|属于|考虑|选择(?!性)|[首次]选|候选|答案|以[上下]|如下|上述|仅供|信息不|最[合适符匹贴]|均可|都"
-    r"|不(?:能|知道|清楚|确定|够|太|合适|适[合用]|符|匹配|相关|对(?!称))|无关|没有"
+    r"|不(?:能|知道|清楚|确定|够|太|合适|适[合用]|符|匹配|相关|对(?!称))|无关|没有|^(?:解释|说明|理由|分析|原因)$"
     r"|\b(?:i|it|this|is|are|be|not|no|cannot|sorry|unable|please|because|should|sure|belongs?)\b",
     re.I,
 )
@@ -24,7 +24,7 @@ _DISMISSAL = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
     known: dict[str, str]
     """The item that each known spelling stands for. Spellings are as written."""

@@ -1,0 +1,80 @@
+"""Blanks out what a reply copies from its prompt, so that a worked example is not taken for the answer."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from medbench.readers.markup import Line, plain_lines
+
+_TELLING_LENGTH = 12
+"""A shorter line may match the prompt by chance."""
+
+_SHORTEST_PROMPT = 30
+"""A shorter prompt may be a bare phrase that is its own answer."""
+
+_VISIBLE = re.compile(r"\S")
+
+
+def squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
+@lru_cache(maxsize=16)
+def prompt_lines(prompt: str) -> tuple[str, ...]:
+    return tuple(line.text for line in plain_lines(prompt.replace("\\n", "\n")))
+
+
+def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
+    """Replace ordered spans with line breaks. Every other character keeps its place, for the evidence."""
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], "\n" * (end - start)]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def without_whole_prompt(reply: str, prompt: str) -> str:
+    """Blank out copies of the whole prompt, or of its beginning, however they are spaced."""
+    if len(reply) < _TELLING_LENGTH:
+        return reply
+    said, asked = squeeze(reply), squeeze(prompt)
+    if len(said) < _TELLING_LENGTH or len(asked) < _SHORTEST_PROMPT:
+        return reply
+    if asked.startswith(said):
+        return ""
+    if asked not in said:
+        return reply
+    places = [character.start() for character in _VISIBLE.finditer(reply)]
+    spans, found = [], said.find(asked)
+    while found >= 0:
+        spans.append((places[found], places[found + len(asked) - 1] + 1))
+        found = said.find(asked, found + len(asked))
+    return blank_out(reply, spans)
+
+
+def without_copied_lines(reply: str, prompt: str, could_answer: Callable[[str], bool]) -> str:
+    """Blank out runs of the prompt's lines, unless an answer could hold every line of the run."""
+    runs = _copied_runs(plain_lines(reply), [squeeze(line) for line in prompt_lines(prompt)])
+    echoes = [run for run in runs if not all(could_answer(line.text) for line in run)]
+    return blank_out(reply, [(run[0].start, run[-1].end) for run in echoes])
+
+
+def _copied_runs(lines: list[Line], asked: list[str]) -> list[list[Line]]:
+    """A run begins with one long line of the prompt, or with two in a row."""
+    place_of = {(line, ""): place for place, line in enumerate(asked) if len(line) >= _TELLING_LENGTH}
+    place_of |= {(asked[place], asked[place + 1]): place for place in range(len(asked) - 1)}
+    said = [*(squeeze(line.text) for line in lines), ""]
+    runs: list[list[Line]] = []
+    expected = len(asked)
+    for index, line in enumerate(lines):
+        # The last line of an echo may be cut short.
+        length = len(said[index]) if index == len(lines) - 1 else None
+        if expected < len(asked) and said[index] == asked[expected][:length]:
+            runs[-1].append(line)
+            expected += 1
+            continue
+        place = place_of.get((said[index], said[index + 1]), place_of.get((said[index], "")))
+        expected = len(asked) if place is None else place + 1
+        if place is not None:
+            runs.append([line])
+    return runs
