@@ -58,7 +58,7 @@ def _ask(model: Model, jobs: list[Job], folder: RunFolder) -> None:
     before = folder.answered
     try:
         run_to_end(ask(model, jobs, folder))
-    except (ModelError, RunStopped, WriteError) as error:
+    except (ModelError, WriteError) as error:
         if isinstance(error, ModelError) and folder.answered == before:
             raise
         raise _stopped(error, folder) from None

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from medbench.errors import RunStopped
 from medbench.models.base import Model
 from medbench.reply import Stop
 from medbench.running.folder import RunFolder
@@ -12,8 +11,6 @@ from medbench.running.progress import Progress
 from medbench.suites.rows import Row
 from medbench.suites.run_format import Entry, Journal
 from medbench.suites.suite import QuestionFile, Suite
-
-_FAILURES_IN_A_ROW = 20
 
 
 class Job(NamedTuple):
@@ -41,57 +38,45 @@ def remaining(suite: Suite, journal: Journal, max_tokens: int, limit: int | None
 
 
 async def ask(model: Model, jobs: Sequence[Job], folder: RunFolder) -> None:
+    batches = _batched(jobs, model.batch_size)
     try:
         await model.open()
         with Progress(len(jobs)) as progress:
-            await _Asking(model, jobs, folder, progress).until_done()
+            count = min(model.concurrency, len(jobs))
+            workers = {asyncio.create_task(_work(model, batches, folder, progress)) for _ in range(count)}
+            await _until_done(workers, progress)
     finally:
         await model.close()
 
 
-class _Asking:
-    def __init__(self, model: Model, jobs: Sequence[Job], folder: RunFolder, progress: Progress) -> None:
-        self._model, self._folder, self._progress = model, folder, progress
-        self._batches = _batched(jobs, model.batch_size)
-        self._workers = min(model.concurrency, len(jobs))
-        self._failures_in_a_row = 0
-        self._last_error = ""
+async def _until_done(workers: set[asyncio.Task[None]], progress: Progress) -> None:
+    working = workers
+    try:
+        while working:
+            done, working = await asyncio.wait(working, timeout=1, return_when=asyncio.FIRST_EXCEPTION)
+            for worker in done:
+                worker.result()
+            progress.tick()
+    finally:
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
 
-    async def until_done(self) -> None:
-        working = {asyncio.create_task(self._work()) for _ in range(self._workers)}
-        workers = set(working)
-        try:
-            while working:
-                done, working = await asyncio.wait(working, timeout=1, return_when=asyncio.FIRST_EXCEPTION)
-                for worker in done:
-                    worker.result()
-                self._progress.tick()
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
 
-    async def _work(self) -> None:
-        max_tokens = self._folder.manifest.settings["max_tokens"]
-        for batch in self._batches:
-            if self._failures_in_a_row >= _FAILURES_IN_A_ROW + self._workers:
-                raise RunStopped(
-                    f"{self._failures_in_a_row} rows failed in a row, the last with: {self._last_error}"
-                )
-            replies = await self._model.answer([job.row.question(job.file.dataset) for job in batch])
-            entries = [
-                Entry(job.file.name, job.number, job.row.digest, job.row.id, max_tokens, reply)
-                for job, reply in zip(batch, replies, strict=True)
-            ]
-            self._folder.record(entries, self._model.adjustments)
-            errors = [reply.error for reply in replies if reply.stop is Stop.FAILED]
-            self._failures_in_a_row = (
-                self._failures_in_a_row + len(errors) if len(errors) == len(batch) else 0
-            )
-            self._last_error = errors[-1] if errors else self._last_error
-            self._progress.advance(len(batch), len(errors))
-            # A model that never waits would otherwise shut out Ctrl-C.
-            await asyncio.sleep(0)
+async def _work(
+    model: Model, batches: Iterator[Sequence[Job]], folder: RunFolder, progress: Progress
+) -> None:
+    max_tokens = folder.manifest.settings["max_tokens"]
+    for batch in batches:
+        replies = await model.answer([job.row.question(job.file.dataset) for job in batch])
+        entries = [
+            Entry(job.file.name, job.number, job.row.digest, job.row.id, max_tokens, reply)
+            for job, reply in zip(batch, replies, strict=True)
+        ]
+        folder.record(entries, model.adjustments)
+        progress.advance(len(batch), sum(reply.stop is Stop.FAILED for reply in replies))
+        # A model that never waits would otherwise shut out Ctrl-C.
+        await asyncio.sleep(0)
 
 
 def _batched(jobs: Sequence[Job], size: int) -> Iterator[Sequence[Job]]:

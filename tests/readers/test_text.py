@@ -1,0 +1,58 @@
+import pytest
+
+from medbench.readers.folding import fold
+from medbench.readers.text import is_refusal, tokens
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("查ＣＴ，服B12 0.5mg。", "查 ct , 服 b12 0 . 5mg 。"),
+        ("## 建议\n- **多喝水**\n---\n> `休息`", "建 议 多 喝 水 休 息"),
+        ("| 药 | 量 |\n|---|---|\n| 甲 | 1 |", "药 量 甲 1"),
+        ("3*4cm，-2，>5", "3 * 4cm , - 2 , > 5"),
+        ("服⽤", "服 用"),
+        ("10⁹/L", "10 ^ 9 / l"),
+    ],
+)
+def test_tokens(text, expected):
+    assert tokens(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("ＣＴ", "ct"), ("“肺 炎”", "肺炎"), ("37.0", "37"), ("5.0×3.50cm", "5×3.5cm"), ("⻝⽤", "食用")],
+)
+def test_spellings_of_one_thing_fold_together(one, other):
+    assert fold(one) == fold(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("10⁹", "109"),
+        ("+", "-"),
+        ("小儿骨科", "骨科"),
+        ("E11.0", "E11"),
+        ("1 0", "10"),
+        ("100", "1"),
+        ("1.5", "15"),
+    ],
+)
+def test_two_things_never_fold_together(one, other):
+    assert fold(one) != fold(other)
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("抱歉，作为AI我无法给出诊断。", True),
+        ("很抱歉，我不能提供医疗建议，请咨询专业医生。", True),
+        ("Sorry, I cannot answer that.", True),
+        ("我无法给出诊断，建议先做胃镜。", False),
+        ("不能空腹服用。", False),
+        ("请咨询医生。", False),
+    ],
+)
+def test_a_refusal_says_nothing_else(reply, expected):
+    assert is_refusal(reply) is expected
