@@ -1,36 +1,90 @@
-"""The options that a question offers."""
+"""The options that a question offers, and where they stand in its prompt."""
 
 import re
+from dataclasses import dataclass
 from string import ascii_uppercase
 
 from medbench.question import Question
 
 _MARK = r"[(（]?([A-Z])(?:[)）][.．:：、]?|[.．:：、]|(?=《))"
 _INLINE = re.compile(_MARK)
-_LEADING = re.compile(rf"^[ \t\u3000]*(?:{_MARK}|([A-Z])[ \t\u3000])", re.MULTILINE)
+_LEADING = re.compile(rf"^[^\S\n]*(?:{_MARK}|([A-Z])[^\S\n])", re.MULTILINE)
+_LINE_END = re.compile(r"[\r\n]|$")
+_PADDING = " \t\r\n\u3000\xa0,，;；。"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """A prompt cut around its last list of options. A worked example stays in `before`."""
+
+    before: str
+    listing: str = ""
+    after: str = ""
+    texts: tuple[str, ...] = ()
 
 
 def options_of(question: Question) -> dict[str, str]:
     """Each option's text by its letter; empty if the question shows none."""
-    if question.options:
-        texts = [o[m.end() :] if (m := _LEADING.match(o)) else o for o in question.options]
-    else:
-        prompt = question.prompt
-        runs = [_last_run(list(style.finditer(prompt))) for style in (_LEADING, _INLINE)]
-        run = max(runs, key=lambda marks: marks[-1].end() if marks else 0)
-        ends = [mark.start() for mark in run[1:]] + [len(prompt)]
-        texts = [prompt[m.end() : end].split("\n")[0] for m, end in zip(run, ends, strict=False)]
-    return {letter: text.strip() for letter, text in zip(ascii_uppercase, texts, strict=False)}
+    shown = dict(zip(ascii_uppercase, layout_of(question.prompt).texts, strict=False))
+    given = _given(question.options)
+    # The model saw only the prompt, so where that orders the same options otherwise, its letters hold.
+    return shown if not given or sorted(shown.values()) == sorted(given.values()) else given
 
 
-def _last_run(marks: list[re.Match[str]]) -> list[re.Match[str]]:
+def layout_of(prompt: str) -> Layout:
+    prompt = prompt.replace("\\n", "\n")
+    leading, inline = list(_LEADING.finditer(prompt)), list(_INLINE.finditer(prompt))
+    runs = [run for run in (_last_run(leading, inline), _last_run(inline, inline)) if run]
+    if not runs:
+        return Layout(prompt)
+    # Inline marks win only by reaching further: inside listed options they are text (维生素B、C).
+    run = runs[0] if runs[-1][1].start() < _line_end(prompt, runs[0][-1].end()) else runs[-1]
+    if _on_one_line(run[-1], runs[-1][-1]) and len(runs[-1]) > len(run):
+        run = runs[-1]
+    ends = [mark.start() for mark in run[1:]] + [_line_end(prompt, run[-1].end())]
+    texts = (prompt[mark.end() : end].strip(_PADDING) for mark, end in zip(run, ends, strict=True))
+    start, end = run[0].start(), ends[-1]
+    return Layout(prompt[:start], prompt[start:end], prompt[end:], tuple(texts))
+
+
+def _given(options: tuple[str, ...]) -> dict[str, str]:
+    marks = [mark for option in options if (mark := _LEADING.match(option))]
+    letters = "".join(sorted(map(_letter, marks)))
+    # Marks count only as a full set: "C 反应蛋白" among bare texts is a text.
+    if len(marks) == len(options) and ascii_uppercase.startswith(letters):
+        return dict(sorted((_letter(mark), mark.string[mark.end() :].strip(_PADDING)) for mark in marks))
+    given = {}
+    for letter, option in zip(ascii_uppercase, options, strict=False):
+        mark = _LEADING.match(option)
+        marked = mark and _letter(mark) == letter and 2 * len(marks) > len(options)
+        given[letter] = (option[mark.end() :] if mark and marked else option).strip(_PADDING)
+    return given
+
+
+def _last_run(marks: list[re.Match[str]], openers: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The last marks that go A, B, C and so on. The A may be one of `openers`, on the stem's line."""
+    first = [mark for mark in openers if _letter(mark) == "A"]
     last: list[re.Match[str]] = []
     run: list[re.Match[str]] = []
-    for mark in marks:
-        place = ascii_uppercase.index(mark[1] or mark[2])
-        if place == 0:
+    for mark in sorted([*first, *marks], key=re.Match.end):
+        place = ascii_uppercase.index(_letter(mark))
+        inside_option = run and run[-1].re is _LEADING and _on_one_line(run[-1], mark)
+        if place == 0 and not inside_option:
             run = [mark]
         elif place == len(run):
             run.append(mark)
             last = run
     return last
+
+
+def _letter(mark: re.Match[str]) -> str:
+    return mark[1] or mark[2]
+
+
+def _line_end(prompt: str, start: int) -> int:
+    found = _LINE_END.search(prompt, start)
+    return found.start() if found else len(prompt)
+
+
+def _on_one_line(first: re.Match[str], second: re.Match[str]) -> bool:
+    return first.start() <= second.start() and first.string.find("\n", first.end(), second.start()) < 0

@@ -1,0 +1,126 @@
+"""Finds each place where a reply cites an option, by its letter, its text or both."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from medbench.readers.options.asked import Asked, alphabet
+
+CLAUSE_END = r"(?:[\n,。;:!?、|()\[\]<>【】]|\.(?!\d)|$)"
+
+_RANGE = re.compile(r"(?<![A-Za-z\d])([A-L])[-~至到]([B-L])(?![A-Za-z\d])")
+_LATIN = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{1,12}|[a-z])(?![A-Za-z\d])")
+# What makes a capital part of a term: 维生素D, B超, A型血, LDL-C, 37°C, "A patient", "I think".
+_TERM_BEFORE = re.compile(
+    r"(?:维生素|维他命|维|蛋白|[素酶]|抗原|因子|血型|分级|(?i:vitamin|hepatitis|type|group|grade) |°|[a-zA-Z\d]-"
+    r"|[a-z\d]/|\b[ei]\.|\d )\Z"
+)
+_TERM_AFTER = re.compile(
+    r"-?(?:[超型族级类群组区波链期肽峰端点酸]|细胞|淋巴|抗[原体]|受体|蛋白|反应蛋白|病毒|二聚体)"
+    r"|[-+][a-z\d]|\+|\.[ge]\."
+)
+_WORD_AFTER = re.compile(r" (?!(?:and|or|is|are|was|because|as|since|seems|fits|would be)\b)[a-z]")
+_LETTER_TO_TEXT = re.compile(r"(?:选?项)?[)\]>】]?(?:[.:、,\-—|]{0,2}|的|,?即)[(《【]?")
+_TEXT_TO_LETTER = re.compile(r"(?:\(|,?即|,?对应)(?:即|对应)?(?:选项|option )?", re.IGNORECASE)
+_FILLERS = "的性、,和与及 《》"
+_STANDS_AFTER = re.compile(r"(?:^|[\n,。;:<(\[【为]|是|is |[A-L][.、) ]?)\Z")
+_STANDS_BEFORE = re.compile(rf"[个种次天岁]?(?![:、]){CLAUSE_END}")
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    start: int
+    end: int
+    letters: frozenset[str]
+    by_letter: bool
+    by_text: bool
+
+
+def mentions_in(text: str, asked: Asked) -> list[Mention]:
+    """In order and without overlap. Where a letter and the text beside it disagree, the letter holds."""
+    names = {mention.start: mention for mention in _names(text, asked)}
+    letters = {mention.start: mention for mention in _letters(text, asked, names)}
+    found: list[Mention] = []
+    for start in sorted(names.keys() | letters.keys()):
+        if found and start < found[-1].end:
+            continue
+        letter, name = letters.get(start), names.get(start)
+        if letter and (both := _with_its_text(text, letter, names)):
+            found.append(both)
+        elif letter and (not name or name.end == letter.end == start + 1):
+            found.append(_after_its_text(text, letter, found))
+        elif name:
+            found.append(name)
+    return found
+
+
+def _letters(text: str, asked: Asked, names: dict[int, Mention]) -> Iterator[Mention]:
+    possible = alphabet(len(asked.options))
+    for span in _RANGE.finditer(text):
+        if run := [letter for letter in asked.options if span[1] <= letter <= span[2]][1:]:
+            yield Mention(*span.span(), frozenset([span[1], *run]), True, False)
+    for word in _LATIN.finditer(text):
+        if _RANGE.match(text, word.start()):
+            continue
+        start, end = word.span()
+        letters = word[0].upper()
+        allowed = possible if word[0].isupper() and len(letters) == 1 else asked.options or possible
+        is_run = len(set(letters)) == len(letters) and (asked.several or list(letters) == sorted(letters))
+        if not is_run or not all(letter in allowed for letter in letters):
+            continue
+        labels_a_name = end in names and letters in names[end].letters
+        in_term = _TERM_BEFORE.search(text[max(start - 10, 0) : start]) or _TERM_AFTER.match(text, end)
+        is_word = word[0] in "AIa" and _WORD_AFTER.match(text, end)
+        if labels_a_name or not (in_term or is_word):
+            yield Mention(start, end, frozenset(letters), True, False)
+
+
+def _names(text: str, asked: Asked) -> Iterator[Mention]:
+    spellings: dict[str, set[str]] = {}
+    for letter, option in sorted(asked.options.items(), key=lambda item: -len(item[1])):
+        if option:
+            spellings.setdefault(_spelling(option), set()).add(letter)
+    if not spellings:
+        return
+    owners = list(spellings.values())
+    for found in re.finditer("|".join(f"({spelling})" for spelling in spellings), text, re.IGNORECASE):
+        letters = owners[(found.lastindex or 1) - 1]
+        exact = {letter for letter in letters if asked.options[letter] == found[0]}
+        if _is_distinct(found):
+            yield Mention(*found.span(), frozenset(exact or letters), False, True)
+
+
+def _spelling(option: str) -> str:
+    """A pattern for the option's text, with or without its linking words."""
+    kept = [option[0], *(c for c in option[1:-1] if c not in _FILLERS), *option[1:][-1:]]
+    pattern = f"[{_FILLERS}]{{0,2}}".join(map(re.escape, kept))
+    if option[0].isascii() and option[0].isalnum():
+        pattern = r"(?<![a-z\d])(?<!\d[./~-])" + pattern
+    if option[-1].isascii() and option[-1].isalnum():
+        pattern += r"(?![a-z\d]|[./~-]\d)"
+    return pattern + "[级类型]?" * (len(option) == 1 and option.isupper())
+
+
+def _is_distinct(found: re.Match[str]) -> bool:
+    """One character or a number is met by chance, so it counts only as a phrase of its own."""
+    if len(found[0]) > 1 and not found[0].isdigit():
+        return True
+    before = found.string[max(found.start() - 4, 0) : found.start()]
+    return bool(_STANDS_AFTER.search(before) and _STANDS_BEFORE.match(found.string, found.end()))
+
+
+def _with_its_text(text: str, letter: Mention, names: dict[int, Mention]) -> Mention | None:
+    for start in range(letter.end, letter.end + 7):
+        name, link = names.get(start), text[letter.end : start]
+        if name and len(letter.letters) == 1 and (link == " " or _LETTER_TO_TEXT.fullmatch(link)):
+            listed = link[-1:] in ("、", ",", " ")
+            if not listed or (letter.letters <= name.letters and name.end - start > text[start].isascii()):
+                return Mention(letter.start, name.end, letter.letters, True, True)
+    return None
+
+
+def _after_its_text(text: str, letter: Mention, found: list[Mention]) -> Mention:
+    """Join 风疹(D) into one mention, taking the text off the end of `found`."""
+    if found and not found[-1].by_letter and _TEXT_TO_LETTER.fullmatch(text, found[-1].end, letter.start):
+        return Mention(found.pop().start, letter.end, letter.letters, True, True)
+    return letter
