@@ -15,6 +15,7 @@ def without_other_questions(reply: str, prompt: str, vocabulary: Vocabulary) -> 
         return reply
     lines = plain_lines(reply)
     examples, own = _inputs(prompt, vocabulary)
+    asked_labels = {labelled[0] for line in prompt_lines(prompt) if (labelled := split_label(line))}
     foreign: list[Line] = []
     answered = elsewhere = answered_elsewhere = False
     for index, line in enumerate(lines):
@@ -25,7 +26,7 @@ def without_other_questions(reply: str, prompt: str, vocabulary: Vocabulary) -> 
             given = squeeze(value or (lines[index + 1].text if index + 1 < len(lines) else ""))
             elsewhere = given not in own[label] and (answered or given in examples[label])
             answered_elsewhere = False
-        elif answered_elsewhere and line.after_gap and label and label not in prompt:
+        elif answered_elsewhere and line.after_gap and label and label not in asked_labels:
             elsewhere = False
         names = leading_names(value, vocabulary) if not label or vocabulary.announces(label) else None
         answers = names is not None and names.recognised

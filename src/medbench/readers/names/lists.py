@@ -11,8 +11,11 @@ from medbench.readers.names.vocabulary import Vocabulary
 _WRAPPERS = " \t\u3000\"'“”‘’「」『』<>＜＞《》【】*`$。."
 _LATEX = re.compile(r"\\(?:boxed|text|textbf|mathrm)\{|\\[\[\]()]")
 _OFFICIAL_SEPARATOR = re.compile(r"(?:\\?[#＃]){2,}+|[|｜;；]|\\n")
-_REMARK = re.compile(r"[。！：:]|\.\s|\s[-–—]++\s|——")
+_NUMBERING = re.compile(r"(?:^|(?<=[\s，,、]))\d{1,2}[.、)）](?!\d)|[①-⑳]|】\s*+【|>\s*+<")
+_REMARK = re.compile(r"(?:理由|解释|原因|说明|分析)[:：]|[。！：:]|\.\s|\s[-–—]++\s|——")
 _CONJUNCTION = re.compile(r"或者?|以及|[和及与/+&]|\s(?:and|or)\s")
+_AFTERWORD = re.compile(r"(?:等|门诊|类别?|标签)$")
+_ICD_CODE = re.compile(r"^[A-Z]\d\d[.\dx]*+\s")
 _GLOSS = re.compile(r"(.+?)\s*+[(（]([^()（）]*+)[)）]")
 _TERM_GLOSS = re.compile(r"(?:ICD|编码).*|[A-Z]\d\d[.\dx]*|.*(?:匹配|对应|候选|首选|因为|推荐).*")
 _NO_MATCH = re.compile(
@@ -21,7 +24,7 @@ _NO_MATCH = re.compile(
     re.I,
 )
 REJECTION = re.compile(
-    r"不(?:太|完全)?(?:推荐|建议|合适|适[合用]|符|匹配|相关|对应|正确|属于|涉及|考虑|选|是|需要)|无关|无需|[已可]排除"
+    r"不(?:太|完全)?(?:推荐|建议|合适|适[合用]|符|匹配|相关|对应|正确|属于|涉及|考虑|选|是)|无关|(?:无需|不需要|不用)(?:就诊|考虑|[挂去看选]|\W*$)|[已可]排除"
     r"|未涉及|未提[及到]|^\W*排除\W*$|\b(?:not|irrelevant|unrelated)\b|n't|[✗✘❌]",
     re.I,
 )
@@ -49,7 +52,7 @@ def leading_names(text: str, vocabulary: Vocabulary) -> NameList | None:
         return NameList((item,), True)
     if _LATEX.search(text):
         text = _LATEX.sub("", text).replace("}", "")
-    text = _unwrap(text)
+    text = _unwrap(_NUMBERING.sub("|", text.strip()))
     if not vocabulary.lookup(text) and says_none(text):
         return NameList((), False)
     listed, remark = _before_remark(text)
@@ -117,6 +120,8 @@ def _names_in_piece(piece: str, after_comma: bool, vocabulary: Vocabulary) -> li
 
     if vocabulary.lookup(piece):
         return [piece]
+    if vocabulary.lookup(name := _unwrap(_AFTERWORD.sub("", _ICD_CODE.sub("", piece)))):
+        return [name]
     gloss = _GLOSS.fullmatch(piece) if len(piece) < 200 else None
     if gloss and is_name(name := _unwrap(gloss[1])):
         if REJECTION.search(gloss[2]):

@@ -22,12 +22,12 @@ _CHOOSES = re.compile(
     r"(?:建议|推荐|选择?|应该?|考虑|前往|[去到挂看至]|就诊于?|咨询|属于?|归[为入于]|(?:[归分]类|[归标][一准]化|判[断定]|标注|改)[为成]"
     r"|(?:答案|结果|科室|类别|类型|名称|标签|意图|术语|词|更正|修正|的|而|应该?)[是为:]|对应|匹配|即)[\u4e00-\u9fff]{0,6}?\W*+$"
     r"|(?:answer|category|label|recommend|choose|belongs?|falls?|classif\w+|categori\w+|see|visit)"
-    r"(?:\W++(?:is|be|as|to|under|into|the|an?|it|this|would|should|category|of))*+\W*+$",
+    r"(?:\W++(?:is|be|as|to|under|into|the|an?|it|this|would|should|category|of|for|text))*+\W*+$",
     re.I,
 )
 _CHOSEN = re.compile(
     r"\W*+(?:就诊|就医|即可|均可|都可以|[是为]?(?:[最更]|比较)[为加]?(?:合适|适合|符合|匹配|贴切|恰当|准确)|[是为]首选"
-    r"|is the (?:best|most|correct))",
+    r"|is the (?:best|most|correct|right))",
     re.I,
 )
 _DENIES = re.compile(
@@ -41,8 +41,9 @@ _ALSO = re.compile(r"也|或|其次|同时|还可|另外|此外|\balso\b", re.I)
 
 # Chinese has no spaces: these words are what may stand next to a name without being part of it.
 _WORD_BEFORE = re.compile(
-    r"[^\u4e00-\u9fff]|[去到挂看至于为是和或及与在的即如选非做先]|前往|选择|推荐|建议|就诊|咨询|考虑|医院|或者|还有|其次"
-    r"|归入|[类化]成|对应|匹配|排除|除了|进行|[去看]过|需要"
+    r"前往|选择|推荐|建议|就诊|咨询|考虑|医院|或者|还有|其次|归入|[类化]成|对应|匹配|排除|除了|进行|[去看]过|需要|如果"
+    r"|患[者儿]|孩子|宝宝|附近|当地|专业|尽[快早]|及时|立即|直接|同时|然后|可以|应[该当]|转诊|预约|挂号|看看|所以|因此"
+    r"|[^\u4e00-\u9fff]|[去到挂看至于为是和或及与在的即如若选非做先再您你请找转往但而]"
 )
 _WORD_AFTER = re.compile(r"[^\u4e00-\u9fff]|[和或及与作最更是为等类这不无均都而即比]|以及|标签|意图|\Z")
 _QUOTED = r'["“「<]([^"“”「」<>]{1,80})["”」>]'
@@ -77,8 +78,11 @@ def choice_in(sentence: str, vocabulary: Vocabulary) -> Choice:
 def _verdicts(masked: str) -> Iterator[bool | None]:
     """For each name in turn: chosen, denied, or None when it is only mentioned."""
     previous: bool | None = None
+    has_chosen = only_if = False
     for clause in _CLAUSE_BREAK.split(masked):
         words = clause.split(_NAME)
+        # Advice for a case that may never arise does not add to a choice already made.
+        only_if |= has_chosen and _CONDITION.search(words[0]) is not None
         # Names joined by 和 or 、 share the words before the first and after the last.
         first = 0
         for last in range(1, len(words)):
@@ -86,9 +90,8 @@ def _verdicts(masked: str) -> Iterator[bool | None]:
                 before, after = words[first][-_REACH:], words[last][:_REACH]
                 inherits = bool(previous) and first == 0 and _JOINS.fullmatch(before + after) is not None
                 previous = True if inherits else _verdict(before, after, last == len(words) - 1)
-                if previous and _CONDITION.search(before) and masked.partition(_NAME)[0] != words[first]:
-                    previous = None
-                yield from [previous] * (last - first)
+                has_chosen |= bool(previous)
+                yield from [None if only_if else previous] * (last - first)
                 first = last
         if len(words) == 1:
             previous = None
