@@ -42,6 +42,7 @@ def run(
     whole = load_suite(suite)
     chosen = whole.only(datasets)
     _check_apart(whole, folder_path)
+    _check_text_only(chosen)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
     with open_run(folder_path, describe_run(whole, answerer, settings)) as folder:
         jobs = remaining(chosen, folder.journal, settings.max_tokens, limit)
@@ -89,3 +90,10 @@ def _check_apart(suite: Suite, out: Path) -> None:
     holds_questions = any(target in Path(file.where).resolve().parents for file in suite.files.values())
     if holds_questions and target.is_relative_to(suite.path.resolve()):
         raise InputError(f"{out}: holds the suite's questions; give the run a folder of its own")
+
+
+def _check_text_only(suite: Suite) -> None:
+    for file in suite.files.values():
+        for row in file.rows:
+            if row.fields.get("img_path"):
+                raise InputError(f"{file.where}: line {row.line}: questions with images cannot be run yet")

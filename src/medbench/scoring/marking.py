@@ -12,6 +12,7 @@ from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
 from medbench.readers.labels import candidate_labels
 from medbench.readers.reading import Item, Items, Sections
 from medbench.readers.reasoning import without_reasoning
+from medbench.readers.residue import without_residue
 from medbench.readers.text import is_refusal, tokens
 from medbench.reply import Stop
 from medbench.scoring.results import Outcome, Verdict
@@ -72,13 +73,13 @@ def visible_reply(answer: Answer | None) -> tuple[object, bool]:
     value, is_cut = answer.value, answer.stop is Stop.CUT
     if isinstance(value, str):
         value, ends_in_reasoning, _ = without_reasoning(value)
-        is_cut = is_cut or ends_in_reasoning
+        value, is_cut = without_residue(value), is_cut or ends_in_reasoning
     return None if is_blank(value) else value, is_cut
 
 
 def _gold_of(row: Row) -> object:
     if isinstance(row.answer, str):
-        return without_reasoning(row.answer).text
+        return without_residue(without_reasoning(row.answer).text)
     if row.answer is not None:
         return row.answer
     return "\n".join(map(as_text, row.points)) if isinstance(row.points, list) else row.points

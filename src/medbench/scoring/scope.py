@@ -61,19 +61,23 @@ def ensure_answers_fit(scope: Scope, answers: Answers) -> None:
         raise InputError(
             f"{answers.where}: answers {', '.join(answers.unused)}, but no dataset of {suite.where}{unparsed}"
         )
-    for name, found in answers.files.items():
+    scored = [file.name for file, _ in scope.scored]
+    for name in filter(answers.files.__contains__, scored):
+        found = answers.files[name]
         matched = sum(answer is not None for answer in found.answers)
         if 2 * matched < len(found.answers) and len(found.strangers) > matched:
             line = found.strangers[0].line
             raise InputError(
                 f"{found.where}: {f'line {line}: ' if line else ''}these are answers to other questions: "
-                f"{len(found.strangers):,} are not in {suite.files[name].where}, and only {matched:,} are"
+                f"{len(found.strangers):,} are not in {suite.files[name].where}, and {matched:,} are"
             )
-    if answers.is_void(file.name for file, _ in scope.scored):
+    if answers.is_void(scored):
         places = {found.where for found in answers.files.values()}
         damage = next((problem for problem in answers.problems if problem.file in places), None)
-        if damage and not any(any(found.answers) for found in answers.files.values()):
-            raise InputError(f"{damage}; no answer could be read")
+        if not any(any(found.answers) for found in answers.files.values()):
+            raise InputError(
+                f"{damage}; no answer could be read" if damage else f"{answers.where}: holds no rows"
+            )
         raise InputError(
             f"{answers.where}: holds no answer to the labelled questions; are the arguments swapped? "
             "The suite with the gold comes first"

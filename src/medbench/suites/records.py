@@ -12,8 +12,12 @@ from medbench.suites.encodings import UNDECODED
 
 _DECODER = json.JSONDecoder()
 # A byte-order mark is left between rows by joining files; ^Z ends a file joined by Windows' copy.
-_BETWEEN_ROWS = re.compile(r"[\s,\ufeff\x1a]*")
-_ARRAY_START = re.compile(r"[\s\ufeff]*\[(?=\s*[{\]])")
+# Code fences and comments come with rows pasted from a chat.
+_GAP = r"(?:[\s,\ufeff\x1a]++|```[a-z]*+|//.*+)*+"
+_BETWEEN_ROWS = re.compile(_GAP)
+_ARRAY_START = re.compile(_GAP + r"\[(?=\s*[{\]/])")
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])')
+_FIRST_KEY = re.compile(r'\{"\w+"')
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _OTHER_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
@@ -79,7 +83,7 @@ def _scan(text: str, where: str) -> Iterator[Record | Damage]:
 def _read_one(text: str, start: int, line: int, where: str) -> tuple[Record | Damage, int]:
     too_deep = f"{where}: line {line}: nested deeper than the limit of {limits.NESTING_DEPTH} levels"
     try:
-        value, end = _DECODER.raw_decode(text, start)
+        value, end = _decode(text, start)
     except RecursionError:
         raise InputError(too_deep) from None
     except ValueError as error:
@@ -99,6 +103,19 @@ def _read_one(text: str, start: int, line: int, where: str) -> tuple[Record | Da
     return Record(line, value), end
 
 
+def _decode(text: str, start: int) -> tuple[object, int]:
+    """Forgives a comma after the last item, which can mean nothing else."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        row = text[start : _next_row_start(text, start)]
+        try:
+            value, length = _DECODER.raw_decode(_STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", row))
+        except json.JSONDecodeError:
+            raise error from None
+        return value, start + length
+
+
 _NOT_TEXT = "holds bytes that are not text in the file's encoding"
 
 
@@ -113,10 +130,12 @@ def _broken(text: str, start: int, end: int, line: int, error: ValueError) -> Da
 
 
 def _next_row_start(text: str, start: int) -> int:
-    """The next line that opens an object and is indented no further than this one."""
+    """The next object that opens a line no further indented, or that opens as this one did."""
     lead = text[text.rfind("\n", 0, start) + 1 : start]
     indent = len(lead) - len(lead.lstrip()) + lead.startswith("[")
-    found = re.compile(rf"\n[ \t]{{0,{indent}}}(?=\{{)").search(text, start)
+    opening = _FIRST_KEY.match(text, start)
+    alike = f"|(?={re.escape(opening[0])})" if opening else ""
+    found = re.compile(rf"\n[ \t]{{0,{indent}}}(?=\{{){alike}").search(text, start + 1)
     return found.end() if found else len(text)
 
 

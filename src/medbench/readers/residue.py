@@ -1,0 +1,20 @@
+"""What terminals and web pages leave in a text that is no part of it."""
+
+import re
+
+_TERMINAL = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_BREAK = re.compile(r"<br ?/?>")
+_LINE_OUTSIDE_TABLES = re.compile(r"^(?![ \t]*\|).*", re.MULTILINE)
+_CLOSING_TAG = re.compile(r"</(b|i|u|em|strong|span|p|div|ul|ol|li)>")
+_BLOCKS = ("p", "div", "ul", "ol", "li")
+
+
+def without_residue(text: str) -> str:
+    text = _TERMINAL.sub("", text)
+    if "<" not in text:
+        return text
+    # Only tags that are closed somewhere: a lone <b> chooses option B.
+    for tag in set(_CLOSING_TAG.findall(text)):
+        text = re.sub(rf"</?{tag}(?: [^<>]{{0,200}})?>", "\n" if tag in _BLOCKS else "", text)
+    # In a table a break parts the items of one cell, which the table's reader knows.
+    return _LINE_OUTSIDE_TABLES.sub(lambda line: _BREAK.sub("\n", line[0]), text) if "<br" in text else text
