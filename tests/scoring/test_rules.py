@@ -115,7 +115,8 @@ def test_the_signature_follows_the_gold_and_not_the_answers_or_the_order(tmp_pat
     [
         "\x1b[32m药物：布洛芬\n疾病：流感\x1b[0m\0",
         "<p><b>药物</b>：布洛芬</p><p>疾病：<span class='x'>流感</span></p>",
-        "药物：布洛芬<br>疾病：流感",
+        "药物：布洛芬<br>疾病：流感&nbsp;",
+        "**药物：布洛芬\n疾病：流感**",
     ],
 )
 def test_what_terminals_and_pages_leave_is_not_read(tmp_path, reply):

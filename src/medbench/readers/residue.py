@@ -1,8 +1,11 @@
 """What terminals and web pages leave in a text that is no part of it."""
 
+import html
 import re
 
 _TERMINAL = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_ENTITY = re.compile(r"&(?:nbsp|lt|gt|amp|quot);")
+_ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _BREAK = re.compile(r"<br ?/?>")
 _LINE_OUTSIDE_TABLES = re.compile(r"^(?![ \t]*\|).*", re.MULTILINE)
 _CLOSING_TAG = re.compile(r"</(b|i|u|em|strong|span|p|div|ul|ol|li)>")
@@ -11,6 +14,10 @@ _BLOCKS = ("p", "div", "ul", "ol", "li")
 
 def without_residue(text: str) -> str:
     text = _TERMINAL.sub("", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "\n" in text and (bold := _ALL_BOLD.fullmatch(text)):
+        text = bold[1]
     if "<" not in text:
         return text
     # Only tags that are closed somewhere: a lone <b> chooses option B.
