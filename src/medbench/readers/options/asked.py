@@ -10,7 +10,7 @@ from medbench.readers.options.offered import layout_of, options_of
 from medbench.readers.options.plain import plain
 
 NEGATION = re.compile(
-    r"不(?!良|同|全|足|齐|适(?![合宜用当])|明|稳|张|孕|育|仅|伤害)|错|无关|无效|无需|没有|除外|除了|例外|并非|而非|禁|排除"
+    r"不(?!再|良|同|全|足|齐|适(?![合宜用当])|明|稳|张|孕|育|仅|伤害)|错|无关|无效|无需|没有|除外|除了|例外|并非|而非|禁|排除"
     r"|少见|避免|\b(?:not|except|incorrect|false|wrong|least|unlikely)\b|n t\b",
     re.IGNORECASE,
 )

@@ -9,6 +9,7 @@ from medbench.readers.options.asked import alphabet, asked_by
 from medbench.readers.options.offered import options_of
 from medbench.readers.options.outline import Finding, Outline, outline_of
 from medbench.readers.options.own_words import own_ends, without_echo
+from medbench.readers.options.paraphrase import paraphrased
 from medbench.readers.options.plain import plain
 from medbench.readers.options.statements import concluded, declared, standing_alone
 from medbench.readers.options.verdicts import judged, only_one_named
@@ -18,7 +19,7 @@ from medbench.readers.reading import Items, Reading
 Evidence = Callable[[Outline], Finding | None]
 
 _STATED: tuple[Evidence, ...] = (declared, standing_alone, concluded)
-_IMPLIED: tuple[Evidence, ...] = (yes_or_no, judged, only_one_named)
+_IMPLIED: tuple[Evidence, ...] = (yes_or_no, judged, paraphrased, only_one_named)
 
 _BARE = re.compile(r"[<(\[\s]*+([A-Za-z][A-Za-z,、;|/\s]*+)[>)\]。.\s]*+")
 _LONGEST_EVIDENCE = 120

@@ -12,7 +12,8 @@ _RANGE = re.compile(r"(?<![A-Za-z\d])([A-L])[-~至到]([B-L])(?![A-Za-z\d])")
 _LATIN = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{1,12}|[a-z])(?![A-Za-z\d])")
 # What makes a capital part of a term: 维生素D, B超, A型血, LDL-C, 37°C, "A patient", "I think".
 _TERM_BEFORE = re.compile(
-    r"(?:维生素|维他命|维|蛋白|[素酶]|抗原|因子|血型|分级|(?i:vitamin|hepatitis|type|group|grade) |°|[a-zA-Z\d]-"
+    r"(?:维生素|维他命|维|蛋白|[素酶]|抗原|因子|血型|分级"
+    r"|(?i:vitamin|hepatitis|type|group|grade) |°|[a-zA-Z\d]-"
     r"|[a-z\d]/|\b[ei]\.|\d )\Z"
 )
 _TERM_AFTER = re.compile(
@@ -86,7 +87,7 @@ def _names(text: str, asked: Asked) -> Iterator[Mention]:
     for found in re.finditer("|".join(f"({spelling})" for spelling in spellings), text, re.IGNORECASE):
         letters = owners[(found.lastindex or 1) - 1]
         exact = {letter for letter in letters if asked.options[letter] == found[0]}
-        if _is_distinct(found):
+        if _is_distinct(found, asked):
             yield Mention(*found.span(), frozenset(exact or letters), False, True)
 
 
@@ -101,11 +102,14 @@ def _spelling(option: str) -> str:
     return pattern + "[级类型]?" * (len(option) == 1 and option.isupper())
 
 
-def _is_distinct(found: re.Match[str]) -> bool:
+def _is_distinct(found: re.Match[str], asked: Asked) -> bool:
     """One character or a number is met by chance, so it counts only as a phrase of its own."""
     if len(found[0]) > 1 and not found[0].isdigit():
         return True
     before = found.string[max(found.start() - 4, 0) : found.start()]
+    # It can also take the place of the question's 几: 产生几分子 is answered by 产生3个.
+    if found[0].isdigit() and re.search(f"{re.escape(before[-2:] or '^')}(?:几|多少)", asked.stem):
+        return True
     return bool(_STANDS_AFTER.search(before) and _STANDS_BEFORE.match(found.string, found.end()))
 
 

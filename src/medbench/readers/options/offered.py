@@ -39,7 +39,9 @@ def layout_of(prompt: str) -> Layout:
         return Layout(prompt)
     # Inline marks win only by reaching further: inside listed options they are text (维生素B、C).
     run = runs[0] if runs[-1][1].start() < _line_end(prompt, runs[0][-1].end()) else runs[-1]
-    if _on_one_line(run[-1], runs[-1][-1]) and len(runs[-1]) > len(run):
+    # The last line may hold further options, marked in the same way.
+    last, furthest = run[-1], runs[-1][-1]
+    if len(runs[-1]) > len(run) and _on_one_line(last, furthest) and last[0][-1] == furthest[0][-1]:
         run = runs[-1]
     ends = [mark.start() for mark in run[1:]] + [_line_end(prompt, run[-1].end())]
     texts = (prompt[mark.end() : end].strip(_PADDING) for mark, end in zip(run, ends, strict=True))

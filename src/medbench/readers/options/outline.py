@@ -17,7 +17,8 @@ _OPEN = r"[(\[<【]{0,2}(?:选项|(?i:options?|choices?) ?)?[(\[<【]?"
 _CLOSE = r"[)\]>】]{0,2}(?:[两二三四五]?个?选?项)?[)\]>】]?"
 _OPENING, _CLOSING = re.compile(_OPEN + r"\Z"), re.compile(_CLOSE)
 _JOINED = re.compile(
-    rf"{_CLOSE}(?:[、/&+ ]|(?P<comma>,)|,?(?:以及|或者是?|或是|也可能是|还有|和|与|及|或| ?(?:and|or) ?)|(?P<stop>[。;.]?\n|[。;]))?{_OPEN}"
+    rf"{_CLOSE}(?:[、/&+ ]|(?P<comma>,)|,?(?:以及|或者是?|或是|也可能是|还有|和|与|及|或| ?(?:and|or) ?)"
+    rf"|(?P<stop>[。;.]?\n|[。;]))?{_OPEN}"
 )
 _ENDED = re.compile(rf"{_CLOSE}(?!:){CLAUSE_END}")
 _GOVERNED = re.compile(rf"(?:[是为选:]|排除|is ?){_OPEN}\Z")
@@ -40,7 +41,7 @@ class Citation:
 
     @property
     def starts_line(self) -> bool:
-        return self.before.rstrip("|:")[-1:] in ("", "\n")
+        return self.before.rstrip("|:").removesuffix("对于")[-1:] in ("", "\n")
 
     @cached_property
     def lead_in(self) -> str:

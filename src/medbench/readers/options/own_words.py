@@ -18,11 +18,14 @@ _SENTENCE = re.compile(r"[^\n。?]+[。?]?")
 _COULD_BE_AN_ANSWER = re.compile(r"(?:[^A-Z]{0,5}|(?i:answer)\W{0,3})[A-Z](?![a-z])")
 _NEXT_TURN = re.compile(r"<\|[a-z ]{1,24}\|>|^(?:human|user|用户):", re.IGNORECASE | re.MULTILINE)
 _HEADING = re.compile(
-    r"^[【\[]?(?:(?:问题|题目|问|question|q) ?\d{0,3}[:】\]]|下一[题道个]|第.{1,3}题|(?:类似|相关|练习|拓展|变式)题)",
+    r"^[【\[]?(?:(?:问题|题目|问|question|q) ?\d{0,3}[:】\]]"
+    r"|下一[题道个]|第.{1,3}题|(?:类似|相关|练习|拓展|变式)题)",
     re.IGNORECASE | re.MULTILINE,
 )
 _LISTING = re.compile(
-    r"\(?A[.:、) ]?([^\n。]{1,40})\n\(?B[.:、) ]?([^\n。]{1,40})(?:\n\(?C[.:、) ]?([^\n。]{1,40}))?$", re.M
+    r"\(?A[.:、) ]?([^\n。]{1,40})\n\(?B[.:、) ]?([^\n。]{1,40})"
+    r"(?:\n\(?C[.:、) ]?([^\n。]{1,40}))?$",
+    re.M,
 )
 _COMMENT = re.compile(r"正确|错误|不对|符合|排除|选项|^项")
 

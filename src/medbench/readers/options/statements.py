@@ -10,15 +10,18 @@ _I = re.IGNORECASE
 _HEDGE = r"(?:应该|应当|应|就|才|则|还|只能|很?可能|大概|仍然?|依然|确实|显然)"
 _BE = rf"{_HEDGE}{{0,2}}(?:[是为选]|选择|包括|有|如下|改[为成选])?"
 _ANSWER_IS = re.compile(
-    rf"(?:(?:答案|回答|解答|(?<![问不])答|结论|(?:正确|最佳|最终|最合适|我)的?选[项择])(?:选项)?[】\]>]?,?{_BE}"
-    r"|(?:answers?|(?:correct|best|final|my) (?:option|choice)s?)[>\]]?(?: (?:is|are|(?:would|should|must) be))?"
+    rf"(?:(?:答案|回答|解答|(?<![问不])答|结论|(?:正确|最佳|最终|最合适|我)的?选[项择])"
+    rf"(?:选项)?[】\]>]?,?{_BE}"
+    r"|(?:answers?|(?:correct|best|final|my) (?:option|choice)s?)[>\]]?"
+    r"(?: (?:is|are|(?:would|should|must) be))?"
     r"|\\boxed)[ :=\-—→\n]{0,3}\Z",
     _I,
 )
 # In A是正确答案,B是干扰项 the word ends its clause, and labels nothing that follows.
 _ENDS_ON_ANSWER = re.compile(r"[是为][^,。:\n]{0,6}(?:答案|选[项择])[,\n]\Z")
 _I_CHOOSE = re.compile(
-    r"(?:(?<![首候备可误错入筛])选择?|改[为成]|更正为|\b(?:choose|select|pick|go with)|^\W?(?:选项|option|choice):)[ :\n]{0,2}\Z",
+    r"(?:(?<![首候备可误错入筛])选择?|改[为成]|更正为"
+    r"|\b(?:choose|select|pick|go with)|^\W?(?:选项|option|choice):)[ :\n]{0,2}\Z",
     _I,
 )
 _IS_THE_ANSWER = re.compile(
@@ -50,9 +53,11 @@ _BEST = re.compile(
     _I,
 )
 _LINKS = re.compile(
-    r"(?:[是为于由:]|考虑|提示|符合|首选|选[用择]?|[使采应宜]用|给予|进行|患有|包括|有| is| are| be)(?:一种|使用|采用|进行)?[ :\n]{0,2}\Z"
+    r"(?:[是为于由:]|考虑|提示|符合|首选|选[用择]?|[使采应宜]用|给予|进行|患有|包括|有| is| are| be)"
+    r"(?:一种|使用|采用|进行)?[ :\n]{0,2}\Z"
 )
-_IS = re.compile(rf"(?:\([^()]{{0,30}}\))?(?:{_HEDGE}{{0,2}}(?:不?是|为|不?属于|最|更|不)|的可能性| ?is )")
+_ONE_OF_MANY = re.compile(r"[、等]|(?:,\w{2,6}){1,6}等|[^,。\n]*之一|是一种(?![^,。\n]*最)")
+_IS = re.compile(rf"(?:\([^()]{{0,30}}\))?(?:{_HEDGE}{{0,2}}(?:是|为|属于|最|更|并?不)|的可能性| ?is )")
 
 
 def declared(outline: Outline) -> Finding | None:
@@ -101,7 +106,7 @@ def concluded(outline: Outline) -> Finding | None:
             continue
         claim = _claim(citation, outline.asked)
         closing = bool(_THEREFORE.search(citation.sentence_before))
-        answers = bool(claim and (_BEST.search(claim) or _restates(claim, outline.asked)))
+        answers = answers_the_question(claim, outline.asked)
         if answers or (claim == citation.lead_in != "" and (closing or citation.by_letter)):
             # A closing sentence revises what came before; otherwise what follows an answer explains it.
             ranked.append(((answers, closing, citation.by_letter, citation.at * (closing or -1)), citation))
@@ -151,28 +156,27 @@ def _list_openers(outline: Outline) -> set[int]:
 
 def _claim(citation: Citation, asked: Asked) -> str:
     """What the citation's clause says that it is, if that is the kind of thing asked for."""
+    lead_in, follow_on = citation.lead_in, citation.follow_on
     lists_all = not asked.several and len(citation.letters) == len(asked.options)
-    if (
-        lists_all
-        or citation.lead_in.endswith("答案不是")
-        or citation.after.startswith("、")
-        or citation.before.endswith("、")
-    ):
+    if lists_all or _ONE_OF_MANY.match(citation.after) or lead_in.endswith(("、", "答案不是")):
         return ""
-    if _LINKS.search(citation.lead_in) and not citation.after.startswith("等"):
-        claim, clause = citation.lead_in, citation.lead_in + citation.follow_on
+    if _LINKS.search(lead_in):
+        claim, clause = lead_in, lead_in + follow_on
     elif not asked.several and _IS.match(citation.after):
-        claim, clause = citation.follow_on, citation.lead_in[-4:] + citation.follow_on
+        claim, clause = follow_on, lead_in[-4:] + follow_on
     else:
         return ""
     negated = any(word[0] not in asked.ask or asked.negative for word in NEGATION.finditer(clause))
-    neutral = citation.by_letter and not negated and "正确" not in claim and len(citation.letters) == 1
+    # 应是C can answer a question of either kind, where C属于… and 正确的是C take a side.
+    takes_a_side = negated or "正确" in claim or (claim != lead_in and not _BEST.search(claim))
+    neutral = citation.by_letter and len(citation.letters) == 1 and not takes_a_side
     return claim if negated == asked.negative or neutral else ""
 
 
-def _restates(claim: str, asked: Asked) -> bool:
+def answers_the_question(claim: str, asked: Asked) -> bool:
+    """Whether the words pick out a best option, or repeat much of what the question asks."""
     ask = re.sub("下列|以下|哪[一]?[项个种些]?|什么|[的是为]", "", asked.ask)
     said = re.sub("[的是为]", "", claim)
     pairs = {ask[at : at + 2] for at in range(len(ask) - 1)}
     shared = sum(pair in said for pair in pairs)
-    return shared > 0 and (2 * shared >= len(pairs) or shared >= 5)
+    return bool(_BEST.search(claim)) or shared >= min(max(len(pairs) / 2, 1), 5)

@@ -34,7 +34,11 @@ _SENTENCE_END = re.compile(r"[。;\n]|$")
 def walk_through(outline: Outline) -> list[tuple[int, int]]:
     """Where each item lies, if the reply goes through the options one after another."""
     text = outline.traced.text
-    heads = [c for c in outline.citations if c.starts_line or (c.by_letter and c.before[-1] in "。;")]
+    heads = [
+        c
+        for c in outline.citations
+        if c.starts_line or (c.by_letter and c.before.removesuffix("对于")[-1] in "。;")
+    ]
     heads = [c for c in heads if c.by_letter] or heads
     best: list[Citation] = []
     run: list[Citation] = []
@@ -102,8 +106,8 @@ def only_one_named(outline: Outline) -> Finding | None:
     asked = outline.asked
     rejected = {letter for c in outline.citations if is_rejected(c) for letter in c.letters}
     left = [c for c in outline.citations if not c.letters <= rejected]
-    text = outline.traced.text
-    if len({c.letters for c in left}) != 1 or _REFUSES.search(text) or _NAMES_ANOTHER.search(text):
+    reply = outline.traced.text
+    if len({c.letters for c in left}) != 1 or _REFUSES.search(reply) or _NAMES_ANOTHER.search(reply):
         return None
     if _TAKEN_UP.search(left[0].lead_in):
         return None
@@ -112,7 +116,9 @@ def only_one_named(outline: Outline) -> Finding | None:
         # Asked for the false one, a reply that only affirms an option has not chosen it.
         if asked.negative and len(clause) > 3 and not NEGATION.search(clause):
             continue
-        in_stem = any(asked.options.get(letter, "\n") in asked.stem for letter in citation.letters)
+        in_stem = any(
+            len(text := asked.options.get(k, "")) > 1 and text in asked.stem for k in citation.letters
+        )
         in_passing = _PASSING.match(citation.after) or citation.before.endswith("、")
         doubted = "?" in _SENTENCE_END.split(citation.after)[0]
         if citation.by_letter:
@@ -127,7 +133,7 @@ def only_one_named(outline: Outline) -> Finding | None:
 def _is_set_apart(heads: list[Citation]) -> bool:
     first, ending = heads[0], heads[0].after[:1]
     lists_texts = first.by_text and len(first.letters) > 1
-    return ending in ("\n", "。", ",") and not lists_texts and any(c.after[:1] != ending for c in heads)
+    return ending in ("\n", "。", ",") and not lists_texts and all(c.after[:1] != ending for c in heads[1:])
 
 
 def _approved(citation: Citation) -> bool | None:
