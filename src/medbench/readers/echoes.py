@@ -1,80 +1,118 @@
-"""Blanks out what a reply copies from its prompt, so that a worked example is not taken for the answer."""
+"""Cuts a reply at its echoes of the prompt and at the examples that a model goes on to invent."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
-from medbench.readers.markup import Line, plain_lines
+from medbench.readers.markup import plain_lines, split_heading
 
-_TELLING_LENGTH = 12
-"""A shorter line may match the prompt by chance."""
-
-_SHORTEST_PROMPT = 30
-"""A shorter prompt may be a bare phrase that is its own answer."""
-
-_VISIBLE = re.compile(r"\S")
-
-
-def squeeze(text: str) -> str:
-    return "".join(text.split())
-
-
-@lru_cache(maxsize=16)
-def prompt_lines(prompt: str) -> tuple[str, ...]:
-    return tuple(line.text for line in plain_lines(prompt.replace("\\n", "\n")))
-
-
-def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
-    """Replace ordered spans with line breaks. Every other character keeps its place, for the evidence."""
-    pieces, position = [], 0
-    for start, end in spans:
-        pieces += [text[position:start], "\n" * (end - start)]
-        position = end
-    return "".join(pieces) + text[position:]
+_EXAMPLE = re.compile(
+    r"(?:另?一个|再举一个?|更多|其他)?(?:任务)?(?:示例|例子|举例|例如|例)[\d一二三四五]{0,2}(?:如下)?"
+    r"|(?:新的?|下一[个段])?(?:医学文本|医疗报告|门诊病历|输入(?:报告|文本|病历.{0,12})?)\d?"
+)
+_INSTRUCTION = re.compile("格式|表单|示例")
+_LINE_BREAK = re.compile(r"\n|\\n")
+_LAYOUT = re.compile(r"\\n|[\s*#`]")
+_END_OF_BOLD = re.compile(r"\A\*\*\s")
+_NARROW = str.maketrans("：，；（）", ":,;()")
+_SEED = 6
+_SHORTEST_ECHO = 20
+_MOST_REPEATS = 16
 
 
-def without_whole_prompt(reply: str, prompt: str) -> str:
-    """Blank out copies of the whole prompt, or of its beginning, however they are spaced."""
-    if len(reply) < _TELLING_LENGTH:
-        return reply
-    said, asked = squeeze(reply), squeeze(prompt)
-    if len(said) < _TELLING_LENGTH or len(asked) < _SHORTEST_PROMPT:
-        return reply
-    if asked.startswith(said):
-        return ""
-    if asked not in said:
-        return reply
-    places = [character.start() for character in _VISIBLE.finditer(reply)]
-    spans, found = [], said.find(asked)
-    while found >= 0:
-        spans.append((places[found], places[found + len(asked) - 1] + 1))
-        found = said.find(asked, found + len(asked))
-    return blank_out(reply, spans)
+def outside_echoes(reply: str, prompt: str) -> list[str]:
+    """The stretches of the reply that may hold its answer, likeliest first."""
+    said, asked = _squeeze(reply), _Prompt(prompt)
+    if asked.text.startswith(said) or (len(said) >= _SHORTEST_ECHO and asked.text.endswith(said)):
+        return []
+    echoes = list(asked.echoes_in(said))
+    if not echoes:
+        return _between_examples(reply)
+    # A blank form is in the prompt too, but it echoes none of the prompt's own lines.
+    if said in asked.text:
+        return []
+    places = [place for place, character in enumerate(_LAYOUT.sub(_blank, reply)) if character != " "]
+    opening = _between_examples(reply[: places[echoes[0].start]])
+    ends = [places[echo.start] for echo in echoes[1:]] + [len(reply)]
+    after = [
+        (echo, _END_OF_BOLD.sub("", reply[places[echo.end - 1] + 1 : end]))
+        for echo, end in zip(echoes, ends, strict=True)
+    ]
+    # Once the question itself was repeated, what follows any other echo is an example.
+    if answers := [_between_examples(text)[0] for echo, text in after if echo.has_question]:
+        return [*answers, opening[0]]
+    return opening + [stretch for _, text in after for stretch in _between_examples(text)]
 
 
-def without_copied_lines(reply: str, prompt: str, could_answer: Callable[[str], bool]) -> str:
-    """Blank out runs of the prompt's lines, unless an answer could hold every line of the run."""
-    runs = _copied_runs(plain_lines(reply), [squeeze(line) for line in prompt_lines(prompt)])
-    echoes = [run for run in runs if not all(could_answer(line.text) for line in run)]
-    return blank_out(reply, [(run[0].start, run[-1].end) for run in echoes])
+def _squeeze(text: str) -> str:
+    return _LAYOUT.sub("", text).translate(_NARROW)
 
 
-def _copied_runs(lines: list[Line], asked: list[str]) -> list[list[Line]]:
-    """A run begins with one long line of the prompt, or with two in a row."""
-    place_of = {(line, ""): place for place, line in enumerate(asked) if len(line) >= _TELLING_LENGTH}
-    place_of |= {(asked[place], asked[place + 1]): place for place in range(len(asked) - 1)}
-    said = [*(squeeze(line.text) for line in lines), ""]
-    runs: list[list[Line]] = []
-    expected = len(asked)
-    for index, line in enumerate(lines):
-        # The last line of an echo may be cut short.
-        length = len(said[index]) if index == len(lines) - 1 else None
-        if expected < len(asked) and said[index] == asked[expected][:length]:
-            runs[-1].append(line)
-            expected += 1
-            continue
-        place = place_of.get((said[index], said[index + 1]), place_of.get((said[index], "")))
-        expected = len(asked) if place is None else place + 1
-        if place is not None:
-            runs.append([line])
-    return runs
+def _blank(layout: re.Match[str]) -> str:
+    return " " * len(layout[0])
+
+
+def _between_examples(text: str) -> list[str]:
+    starts = [line.start for line in plain_lines(text) if _EXAMPLE.fullmatch(split_heading(line.text)[0])]
+    return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+
+
+@dataclass(frozen=True, slots=True)
+class _Echo:
+    start: int
+    end: int
+    has_question: bool
+
+
+class _Prompt:
+    """A prompt without its layout.
+
+    An echo starts only at a line that no answer has (the first, an instruction, an example's heading),
+    because a true answer may well share lines with the worked example.
+    """
+
+    def __init__(self, prompt: str) -> None:
+        lines = [line for line in map(_squeeze, _LINE_BREAK.split(prompt)) if line]
+        self.text = "".join(lines)
+        self.edges = [0, *accumulate(map(len, lines))]
+        ends_in_a_cue = len(lines) > 1 and lines[-1].endswith(":")
+        self.question_end = self.edges[-2 if ends_in_a_cue else -1]
+        self.question_line = -1
+        self.seeds: dict[str, list[int]] = defaultdict(list)
+        for index, line in enumerate(lines):
+            label = split_heading(line)[0]
+            if index == 0 or _INSTRUCTION.search(label) or _EXAMPLE.fullmatch(label):
+                self.seeds[line[:_SEED]].append(index)
+            if _EXAMPLE.fullmatch(label):
+                self.question_line = index
+
+    def echoes_in(self, said: str) -> Iterator[_Echo]:
+        seeds = [seed for seed in self.seeds if len(seed) > 2]
+        pattern = re.compile("|".join(map(re.escape, sorted(seeds, key=len, reverse=True))))
+        position = 0
+        while seeds and (seed := pattern.search(said, position)):
+            start = seed.start()
+            lines = self.seeds[seed[0]][-_MOST_REPEATS:]
+            shared, line = max((self._shared(said, start, self.edges[line]), line) for line in lines)
+            reach = self.edges[line] + shared
+            has_question = reach >= self.question_end
+            is_cut = start + shared == len(said)
+            if not is_cut:
+                # Only whole lines count, for an answer's line often begins as the example's does.
+                reach = self.edges[bisect_right(self.edges, reach) - 1]
+            length = reach - self.edges[line]
+            # A few shared words are chance, and an answer may begin as the question's own record does.
+            if (
+                is_cut
+                or (length and has_question)
+                or (length >= _SHORTEST_ECHO and line != self.question_line)
+            ):
+                yield _Echo(start, start + length, has_question)
+            position = start + shared
+
+    def _shared(self, said: str, start: int, place: int) -> int:
+        most = min(len(said) - start, len(self.text) - place)
+        return next((step for step in range(most) if said[start + step] != self.text[place + step]), most)

@@ -14,6 +14,7 @@ from medbench.readers.records import (
     Found,
     Labels,
     Record,
+    column_records,
     gather,
     labelled_records,
     literal_records,
@@ -61,6 +62,7 @@ def _from_text(unmarked: frozenset[str], text: str) -> Reading[Items] | None:
     lines = plain_lines(text)
     return (
         read(literal_records(text, _LABELS, len(_KEYS)), 1)
+        or read(column_records(text, _LABELS), 2)
         or read(table_records(lines, _LABELS), 2)
         # A lone 主体词： is more often prose about the task, or a line that was cut off.
         or read(labelled_records(lines, _LABELS), 2)

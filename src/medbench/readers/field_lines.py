@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from medbench.readers.folding import fold
+from medbench.readers.folding import fold, unquote
 from medbench.readers.markup import Line, split_label, split_outside_brackets, table_cells
 
 _LONGEST_NAME = 40
+_BRACKETED = re.compile(r"([^(（]++)[(（](.*)[)）]")
 _NOT_A_NAME = re.compile(
-    r"[，。！？]|如下|以下|以上|抱歉|对不起|无法|^(?:好的|根据|请|我)|https?$"
+    r"[，。！？你您]|如下|以下|以上|抱歉|对不起|无法|^(?:好的|根据|请|我)|https?$"
     r"|^(?:注|注意|备注|说明|解释|提示|总结|step ?\d+|步骤 ?\d+|第.步)$",
     re.IGNORECASE,
 )
@@ -80,7 +81,9 @@ def _pairs(line: Line, asked: frozenset[str]) -> list[tuple[str, str]]:
     """The fields on one line. A value may hold labels of its own, so only a field's name starts another."""
     whole = _pair(line.text, asked)
     if not whole:
-        return [(line.text, "")] if line.heading and fold(line.text) in asked else []
+        return (
+            [(line.text, "")] if line.heading and fold(line.text) in asked else _bracketed(line.text, asked)
+        )
     pieces = split_outside_brackets(line.text.rstrip("；;，,。"), "；;，,")
     labelled = [_pair(piece.strip(), asked) for piece in pieces]
     is_all_fields = all(pair and not split_label(pair[1]) for pair in labelled)
@@ -94,10 +97,20 @@ def _pairs(line: Line, asked: frozenset[str]) -> list[tuple[str, str]]:
     return [pair for pair in found if pair]
 
 
+def _bracketed(line: str, asked: frozenset[str]) -> list[tuple[str, str]]:
+    """Fields written as in a pathology report, `name（value）`, if the line holds nothing else."""
+    pieces = split_outside_brackets(line.strip("[]{}。，,；;"), "，,；;、")
+    matches = [_BRACKETED.fullmatch(unquote(piece)) for piece in pieces]
+    pairs = [(match[1], match[2]) for match in matches if match and fold(match[0]) not in asked]
+    return pairs if len(pairs) == len(pieces) and any(fold(name) in asked for name, _ in pairs) else []
+
+
 def _end_of_value(lines: list[Line], first: int, asked: frozenset[str], is_asked: bool) -> int:
     """The index after the lines, from `first` on, that hold the value of the name above them."""
     for index in range(first, len(lines)):
         line = lines[index]
+        if index == first and is_asked and lines[first - 1].heading and not _pairs(line, asked):
+            continue
         pair = split_label(line.text)
         is_nested = line.indent > lines[first - 1].indent or (line.listed and not lines[first - 1].listed)
         is_field = fold(pair[0] if pair else line.text) in asked or (pair and not (is_asked and is_nested))

@@ -15,9 +15,13 @@ from medbench.readers.reading import Items, Reading
 
 _ASKED_IN_A_SENTENCE = re.compile(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
 _NAME_KEYS = frozenset(["字段", "字段名", "字段名称", "项目", "错误类型", "field", "key", "name"])
+_VALUE_KEYS = frozenset(["值", "字段值", "内容", "结果", "修改建议", "value"])
 _QUOTED_KEY = re.compile(r"""^[ \t]*+(?=['"][^'"\n]{1,60}+['"] ?[:：])""", re.MULTILINE)
+_QUOTED_IN_BRACES = re.compile(r"""\{\s*+['"“‘]""")
 _LIST_OF_DICTS = re.compile(r"\[\s*+\{")
-_NUMBER_AND_UNIT = re.compile(r"(-?\d[\d./]*+)(\D.*)")
+_NUMBER_AND_UNIT = re.compile(r"(-?\d[\d./×x*~-]*+)(.+)")
+# A sum of money may come after its working and before a remark in brackets.
+_MONEY = re.compile(r"(?:[-+×*/%()\d.元天]++=)*+(-?\d[\d.]*+)元(?:\(.*\))?")
 
 
 def read_fields(answer: object, question: Question) -> Reading[Items] | None:
@@ -32,9 +36,18 @@ def asked_fields(question: Question) -> list[str]:
     if not names and (sentence := _ASKED_IN_A_SENTENCE.search(prompt[:2000])):
         names = [name.strip() for name in split_outside_brackets(sentence[1], "、，,")]
     if not names:
-        forms = [found.value for found in find_literals(prompt) if found.closed]
-        names = [name for form in forms if isinstance(form, dict) for name in form]
+        names = [name for found in find_literals(prompt) for name in _shown_fields(found, prompt)]
     return [name for name in dict.fromkeys(names) if name]
+
+
+def _shown_fields(found: Literal, prompt: str) -> list[str]:
+    """The keys of a worked example, or the members of a set of names to choose from."""
+    if not found.closed or not _QUOTED_IN_BRACES.match(prompt, found.start):
+        return []
+    if isinstance(found.value, dict):
+        return list(found.value)
+    names = strings_in(found.value)
+    return names if len(names) > 1 else []
 
 
 def _listed_fields(prompt: str) -> list[str]:
@@ -101,10 +114,7 @@ def _leaves(
 ) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     is_group = bool(value) and depth < MAX_DEPTH and not (path and fold(path[-1]) in asked)
     if is_group and isinstance(value, dict):
-        if len(value) == 2 and fold(str(next(iter(value)))) in _NAME_KEYS:
-            name, stated = value.values()
-            value = {"".join(strings_in(name)): stated}
-        for name, member in value.items():
+        for name, member in _as_one_field(value, is_in_list=depth > len(path)).items():
             yield from _leaves(member, asked, (*path, str(name)), depth + 1)
     elif is_group and isinstance(value, list) and all(isinstance(member, dict) for member in value):
         for member in value:
@@ -113,10 +123,21 @@ def _leaves(
         yield path, strings_in(value)
 
 
+def _as_one_field(value: dict[object, object], is_in_list: bool) -> dict[object, object]:
+    """{"字段": name, "值": value} as {name: value}. In a list it may be cut off before its value."""
+    first, *rest = (fold(str(key)) for key in value)
+    if first in _NAME_KEYS and (len(rest) == 1 and rest[0] in _VALUE_KEYS if rest else is_in_list):
+        name, *stated = value.values()
+        return {"".join(strings_in(name)): stated}
+    return value
+
+
 def _folded(name: str, value: str) -> tuple[str, str]:
+    """A field without what adds nothing: a closing full stop, or the unit that its name states."""
     name, value = fold(name).rstrip(":"), fold(fold(value).rstrip("。") or value)
     number = _NUMBER_AND_UNIT.fullmatch(value)
-    # A unit that the field's name states adds nothing, nor does 元 on a sum of money.
-    if number and (number[2] == "元" or name.endswith(f"({number[2]})")):
+    if number and name.endswith(f"({number[2]})"):
         value = number[1]
+    elif money := _MONEY.fullmatch(value):
+        value = money[1]
     return name, "" if is_unknown(value) else value

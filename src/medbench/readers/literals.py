@@ -1,7 +1,7 @@
 """Finds the JSON and Python literals in a reply, mending small faults. Nothing is evaluated.
 
-The parser is our own because a reader needs each literal's place in the reply, and a time linear in
-its length: it never steps back.
+The parser is our own because a reader needs what json-repair does not give: each literal's place in the
+reply, whether it was cut off, and a bound on its depth. It never steps back, so its time is linear.
 """
 
 import re
@@ -20,6 +20,7 @@ _BLANK = re.compile(r"(?:\s++|//[^\n]*+|#[ ][^\n]*+|/\*[^*\n]{0,200}+\*/)*+")
 _SEPARATORS = re.compile(r"[,，、;；]")
 _COLON = re.compile(r"[ \t\r\n]*+[:：]")
 _BARE_KEY = re.compile(r"[^,，:：\[\]{}\n`]*+")
+_LABEL = re.compile(r"[^,，。:：\[\]{}\n`]{1,40}+[:：]")
 _BARE_VALUE = re.compile(r"(?:[^,，\[\]{}\n`/ ]++|/(?!/)| (?!# ))*+")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,29})(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,3})?")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.S)
@@ -93,7 +94,7 @@ class _Parser:
                 break
             if self._take(_SEPARATORS):
                 separated = True
-            elif not self._can_go_on(separated, depth):
+            elif not self._can_go_on(separated or (opener == "{" and self._at_bare_key()), depth):
                 self.broken = True
             else:
                 self._member(opener, members, pairs, depth)
@@ -107,6 +108,9 @@ class _Parser:
         if first in ("", "`") or (depth >= MAX_DEPTH and first in _CLOSERS):
             return False
         return separated or first in _QUOTES or first in "[{" or bool(_TUPLE.match(self.text, self.position))
+
+    def _at_bare_key(self) -> bool:
+        return _LABEL.match(self.text, self.position) is not None
 
     def _member(self, opener: str, members: list[object], pairs: dict[str, object], depth: int) -> None:
         start = self.position

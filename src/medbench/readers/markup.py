@@ -26,9 +26,7 @@ _UNKNOWN = re.compile(
     r"(?:原?文本?中?|病历中?|报告中?)?(?:均?未|没有)(?:明确)?(?:提及|提到|提供|说明|描述|记录|记载|给出)"
     r"|未知|不详|无记录|n/a|null|none|unknown|notmentioned|"
 )
-_NONE = re.compile(
-    r"无|暂无|没有|空|为空|留空|无相关(?:内容|信息|实体|描述)?|未(?:发现|识别到?|找到)|nil|[-—/]++"
-)
+_NONE = re.compile(r"无|暂无|没有|空|为空|留空|无相关(?:内容|信息|实体|描述)?|未(?:发现|识别到?|找到)|nil")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +87,12 @@ def split_label(line: str) -> tuple[str, str] | None:
     return (label.strip(), rest[0].strip()) if rest and label.strip() else None
 
 
+def split_heading(line: str) -> tuple[str, str]:
+    """What stands before and after the first colon of a plain line, which need not have one."""
+    label, *rest = re.split("[:：]", line, maxsplit=1)
+    return label.strip("【】[] ").replace(" ", ""), "".join(rest).strip()
+
+
 def table_cells(line: str) -> list[str] | None:
     """The cells of a plain line that is a row of a Markdown table."""
     if not line.startswith("|") and " | " not in line:
@@ -124,5 +128,7 @@ def is_unknown(text: str) -> bool:
 
 def is_none(text: str) -> bool:
     """Whether a value is blank, unknown or a word for "none": 无, 空, -."""
-    word = fold(text).strip(_AROUND_A_WORD)
-    return bool(_UNKNOWN.fullmatch(word) or _NONE.fullmatch(word))
+    folded = fold(text)
+    word = folded.strip(_AROUND_A_WORD)
+    # A bare dash says "none", but one in brackets is a negative result.
+    return bool(_UNKNOWN.fullmatch(word) or _NONE.fullmatch(word)) or not folded.strip("-—/。")

@@ -99,6 +99,20 @@ def literal_records(text: str, labels: Labels, size: int) -> Iterator[tuple[Reco
             yield record, literal.start, literal.end
 
 
+def column_records(text: str, labels: Labels) -> Iterator[tuple[Record, int, int]]:
+    """Records written a key to a list: ['key', first, second], ['other key', first, second]."""
+    columns: dict[str, list[object]] = {}
+    start = end = 0
+    for literal in find_literals(text):
+        for found in containers_in(literal.value):
+            if isinstance(found, list) and found and (key := labels.key(found[0])):
+                start, end = start if columns else literal.start, literal.end
+                columns[key] = found[1:]
+    if len({len(column) for column in columns.values()}) == 1:
+        for row in zip(*columns.values(), strict=True):
+            yield dict(zip(columns, row, strict=True)), start, end
+
+
 def table_records(lines: list[Line], labels: Labels) -> Iterator[tuple[Record, int, int]]:
     """The rows under a header that names at least two keys."""
     header: list[str] = []

@@ -48,7 +48,8 @@ _LABELS = Labels(
         _TAIL: "尾實體 客体 tail tail_entity object",
     }
 )
-_AS_A_SENTENCE = re.compile(r"^具有(.{1,15})关系的头尾实体对如下[:：]|(?<=[头尾]实体)[为是]")
+_TITLE = re.compile(r"(?:具有)?(.{2,15}?)(?:关系.{0,10}?)?(?:[:：，,]|$)")
+_IS = re.compile(r"(?<![^\s，,；;。：:])([头尾]实体)[为是]")
 _ARROW = re.compile(r"(?<![-—])[-—]++>|→|(?<!—)—++| -++ ")
 _BETWEEN_TUPLES = re.compile(r"(?<=[)）]) ?[,，;；、] ?(?=[(（])")
 
@@ -71,17 +72,22 @@ def _from_text(text: str) -> Reading[Items] | None:
             text, (Found(_triples(record, exact=False), start, end) for record, start, end in whole)
         )
 
-    lines = [replace(line, text=_AS_A_SENTENCE.sub(_as_label, line.text)) for line in plain_lines(text)]
+    lines = plain_lines(text)
+    labelled = [replace(line, text=_with_labels(line.text)) for line in lines]
     return (
         read(literal_records(text, _LABELS, len(_KEYS)))
         or read(table_records(lines, _LABELS))
-        or read(_under_their_relation(labelled_records(lines, _LABELS)))
+        or read(_under_their_relation(labelled_records(labelled, _LABELS)))
         or read(_unlabelled(text, lines))
     )
 
 
-def _as_label(match: re.Match[str]) -> str:
-    return f"{_RELATION}：{match[1]}；" if match[1] else "："
+def _with_labels(line: str) -> str:
+    """Label a relation that heads its pairs, and give 头实体为 a colon."""
+    title = _TITLE.match(line)
+    if title and fold(title[1]) in _SPELLINGS:
+        line = f"{_RELATION}：{title[1]}；{line[title.end() :]}"
+    return _IS.sub(r"\1：", line)
 
 
 def _under_their_relation(records: Iterable[tuple[Record, int, int]]) -> Iterator[tuple[Record, int, int]]:

@@ -52,4 +52,8 @@ def members(value: object, exact: bool) -> list[str]:
     """The values under one key. A list's members are never split; nor is anything that is exact."""
     if exact:
         return strings_in(value)
-    return split_values(value) if isinstance(value, str) else without_none(strings_in(value))
+    if isinstance(value, str):
+        return split_values(value)
+    listed = strings_in(value)
+    # In a list, where [] says "none", a dash is a negative result.
+    return listed if "-" in listed else without_none(listed)
