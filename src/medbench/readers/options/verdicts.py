@@ -132,7 +132,7 @@ def only_one_named(outline: Outline) -> Finding | None:
 
 def _is_set_apart(heads: list[Citation]) -> bool:
     first, ending = heads[0], heads[0].after[:1]
-    lists_texts = first.by_text and len(first.letters) > 1
+    lists_texts = first.by_text and (len(first.letters) > 1 or first.after.startswith("\n§"))
     return ending in ("\n", "。", ",") and not lists_texts and all(c.after[:1] != ending for c in heads[1:])
 
 
