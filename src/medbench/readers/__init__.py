@@ -1,1 +1,11 @@
-"""Text to a typed answer, one module per kind. Pure, and blind to the gold."""
+"""Text to a typed answer. Pure, and blind to the gold.
+
+`kinds` picks a reader: `options`, `labels`, `departments`, `terms`, `entities`, `triples`, `events`,
+`fields`, `sections` or `text`. Each returns a `reading`.
+
+- `names/` serves labels, departments and terms.
+- `structured/` serves entities, triples, events and fields.
+- `report/` serves sections.
+- `asides/`, `reasoning` and `residue` find what is not the answer.
+- `markup`, `literals` and `folding` take off layout, parse JSON and Python, and make spellings equal.
+"""

@@ -6,10 +6,10 @@ from medbench.question import Question
 from medbench.readers.folding import fold
 from medbench.readers.literals import find_literals, strings_in
 from medbench.readers.markup import Line, plain_lines, split_label, table_cells
-from medbench.readers.passages import read_answer
 from medbench.readers.reading import Item, Items, Reading
-from medbench.readers.records import Found, Labels, containers_in, gather, is_wrapped_none
-from medbench.readers.values import bare_value, members, split_values, without_none
+from medbench.readers.structured.passages import read_answer
+from medbench.readers.structured.records import Found, Labels, containers_in, gather, is_wrapped_none
+from medbench.readers.structured.values import bare_value, members, split_values, without_none
 
 # The other names are the first edition's, CBLUE's, and the short or traditional forms that models use.
 _ALIASES = {

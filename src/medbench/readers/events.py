@@ -8,9 +8,9 @@ from medbench.question import Question
 from medbench.readers.folding import fold
 from medbench.readers.literals import strings_in
 from medbench.readers.markup import is_none, plain_lines
-from medbench.readers.passages import read_answer
 from medbench.readers.reading import Item, Items, Reading
-from medbench.readers.records import (
+from medbench.readers.structured.passages import read_answer
+from medbench.readers.structured.records import (
     Found,
     Labels,
     Record,
@@ -21,7 +21,7 @@ from medbench.readers.records import (
     table_records,
     value_records,
 )
-from medbench.readers.values import members
+from medbench.readers.structured.values import members
 
 _SUBJECT, _STATUS, _DESCRIPTIONS, _SITES = _KEYS = ("主体词", "发生状态", "描述词", "解剖部位")
 _LABELS = Labels(

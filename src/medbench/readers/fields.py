@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from medbench.question import Question
-from medbench.readers.field_lines import Field, fields_in_lines, fields_in_table
 from medbench.readers.folding import fold
 from medbench.readers.literals import MAX_DEPTH, Literal, find_literals, strings_in
 from medbench.readers.markup import is_unknown, plain_lines, split_outside_brackets
-from medbench.readers.passages import read_answer
 from medbench.readers.reading import Items, Reading
+from medbench.readers.structured.field_lines import Field, fields_in_lines, fields_in_table
+from medbench.readers.structured.passages import read_answer
 
 _ASKED_IN_A_SENTENCE = re.compile(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
 _NAME_KEYS = frozenset(["字段", "字段名", "字段名称", "项目", "错误类型", "field", "key", "name"])

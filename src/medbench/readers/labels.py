@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from medbench.question import Question
-from medbench.readers.candidates import offered_names
 from medbench.readers.folding import fold
 from medbench.readers.names import Vocabulary, read_names
+from medbench.readers.names.candidates import offered_names
 from medbench.readers.reading import Items, Reading
 
 # The 44 classes of CHIP-CTC, as its authors name them in the CBLUE benchmark.

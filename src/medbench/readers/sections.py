@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from medbench.question import Question
-from medbench.readers.copies import blank_out, without_copied_lines, without_whole_prompt
+from medbench.readers.asides.copies import blank_out, without_copied_lines, without_whole_prompt
 from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.readers.markup import is_none, split_label
-from medbench.readers.outline import heading_of, outline
 from medbench.readers.reading import Reading, Sections
-from medbench.readers.unfilled import is_unfilled
+from medbench.readers.report.outline import heading_of, outline
+from medbench.readers.report.unfilled import is_unfilled
 
 _QUOTED = re.compile(
     r"""[“"]([^“”"]*+)[“”"]?[,，。；;]?|“((?:[^“”]|“[^“”]*+”)*+)”?[,，。；;]?|'([^']*+)',?|「([^「」]*+)」"""

@@ -1,9 +1,9 @@
 """Reads the standard terms to which a diagnosis is mapped."""
 
 from medbench.question import Question
-from medbench.readers.candidates import offered_names
 from medbench.readers.folding import fold, unquote
 from medbench.readers.names import Vocabulary, read_names
+from medbench.readers.names.candidates import offered_names
 from medbench.readers.reading import Items, Reading
 
 _NOUN = "标准词|术语|标准化?实体|归一化|标准诊断|terms?|normali[sz]ed"

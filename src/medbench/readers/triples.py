@@ -8,9 +8,9 @@ from medbench.question import Question
 from medbench.readers.folding import fold
 from medbench.readers.literals import find_literals, strings_in
 from medbench.readers.markup import Line, is_none, plain_lines, split_outside_brackets, table_cells
-from medbench.readers.passages import read_answer
 from medbench.readers.reading import Item, Items, Reading
-from medbench.readers.records import (
+from medbench.readers.structured.passages import read_answer
+from medbench.readers.structured.records import (
     Found,
     Labels,
     Record,
@@ -21,7 +21,7 @@ from medbench.readers.records import (
     table_records,
     value_records,
 )
-from medbench.readers.values import bare_value
+from medbench.readers.structured.values import bare_value
 
 # fmt: off
 RELATIONS = [

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from medbench.readers.copies import blank_out, without_copied_lines, without_whole_prompt
+from medbench.readers.asides.copies import blank_out, without_copied_lines, without_whole_prompt
 from medbench.readers.markup import Line, plain_lines, split_label, table_cells
 from medbench.readers.names.digressions import without_other_questions
+from medbench.readers.names.json_values import literal_statements, read_value
 from medbench.readers.names.lists import REJECTION, NameList, leading_names
 from medbench.readers.names.prose import choice_in
 from medbench.readers.names.ranking import REVISES, Statement, Strength, decisive
-from medbench.readers.names.values import literal_statements, read_value
 from medbench.readers.names.vocabulary import Vocabulary
 from medbench.readers.reading import Items, Reading
 

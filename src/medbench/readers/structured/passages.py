@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from medbench.readers.echoes import outside_echoes
+from medbench.readers.asides.echoes import outside_echoes
 from medbench.readers.markup import Line, is_none, plain_lines, split_heading
 from medbench.readers.reading import Items, Reading
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from medbench.readers.folding import fold
 from medbench.readers.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
-from medbench.readers.unfilled import is_unfilled
+from medbench.readers.report.unfilled import is_unfilled
 
 _SIMPLIFIED = str.maketrans("訴現輔檢診斷議個", "诉现辅检诊断议个")
 _QUALIFIED = re.compile(

@@ -8,7 +8,7 @@ from medbench.readers.folding import fold
 from medbench.readers.literals import MAX_DEPTH, find_literals
 from medbench.readers.markup import Line, table_cells
 from medbench.readers.reading import Item, Items, Reading
-from medbench.readers.values import bare_value
+from medbench.readers.structured.values import bare_value
 
 Record = dict[str, object]
 

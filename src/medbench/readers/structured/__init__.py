@@ -1,0 +1,1 @@
+"""The parts that the readers of entities, triples, events and fields share."""
