@@ -3,6 +3,8 @@ import pytest
 from medbench.catalog import Kind
 from medbench.question import Question
 from medbench.readers.options import read_options
+from medbench.readers.options.own_words import without_loops
+from medbench.readers.options.plain import plain
 
 ANAEMIAS = ["缺铁性贫血", "巨幼细胞贫血", "再生障碍性贫血", "溶血性贫血", "地中海贫血"]
 
@@ -307,3 +309,85 @@ def test_letters_are_read_without_any_options(reply, letters):
 )
 def test_evidence_is_the_deciding_piece(reply, evidence):
     assert read_options(reply, ONE).evidence == evidence
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("答案：A、C，此外H也正确", "ACH"),
+        ("答案：<A, C>\n另外，白血病也应入选。", "ACH"),
+        ("应选A、C。补充：还应选H。", "ACH"),
+        ("答案：A、C。H也不正确。", "AC"),
+        ("答案：A、C。此外H也需要排除。", "AC"),
+        ("答案：A、C。有人认为H也正确。", "AC"),
+        ("B符合，H也符合。再想想，答案：A、C", "AC"),
+        ("需要考虑的诊断有：\nA. 缺铁性贫血\nG. 慢性病贫血\n不考虑的有：\nF. 骨髓瘤\nH. 白血病", "AG"),
+    ],
+)
+def test_what_is_added_to_a_list_and_what_is_not(reply, letters):
+    assert read(reply, SEVERAL) == letters
+
+
+def test_calling_another_option_right_does_not_add_to_a_list_of_false_ones():
+    assert read("答案：A、C。B正确，D也正确。", ask("错误的有：", ANAEMIAS, Kind.OPTIONS)) == "AC"
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "letters"),
+    [
+        # Taken back.
+        (ONE, "答案是A。抱歉，应该是D。", "D"),
+        (ONE, "答案是A。\n我之前的回答有误。最可能的诊断是溶血性贫血。", "D"),
+        (ONE, "答案是A。刚才说错了。", ""),
+        # Set against another.
+        (ONE, "答案是B而不是E。", "B"),
+        (ONE, "相比A和B，D更为合适。", "D"),
+        (ONE, "缺铁性贫血的可能性较小，地中海贫血的可能性最大。", "E"),
+        (ONE, "考虑溶血性贫血的可能性大，需与地中海贫血鉴别。", "D"),
+        (ONE, "A：这不太可能是正确的。\nB：有待检查。", ""),
+        (ODD_ONE, "错误的选项是B，正确的选项是A、C、D、E。", "B"),
+        (ODD_ONE, "A、C、D、E的红细胞都小，而巨幼细胞贫血的红细胞大。", "B"),
+        # Put forward in other words.
+        (ONE, "可能的诊断有缺铁性贫血、地中海贫血。我倾向于地中海贫血。", "E"),
+        (ONE, "血象符合溶血性贫血的特点。地中海贫血多有家族史。", "D"),
+        (ONE, "## 诊断\n溶血性贫血\n## 鉴别\n地中海贫血多有家族史。", "D"),
+        (ONE, "最可能的诊断是海洋贫血（地中海贫血）。缺铁性贫血多有失血。", "E"),
+        (ONE, "信息不足。如果必须选择一个，我会选B。A也说得通。", "B"),
+        # Named, but not put forward.
+        (ONE, "原因很多，比如缺铁性贫血，请就医。", ""),
+        (ONE, "如果是缺铁性贫血，需要补铁。", ""),
+        (ONE, "建议排查地中海贫血。", ""),
+        (ONE, "这不是单纯的缺铁性贫血。", ""),
+        (ask("为明确诊断应做：", ["胃镜", "钡餐"]), "为明确诊断应做胃镜。钡餐价值有限。", "A"),
+        (ONE, "多为失血所致，也不排除溶血性贫血。", ""),
+        (ONE, "下面分析每个选项：\nA. 缺铁性贫血\n这种贫血通常", ""),
+        (ALLOWED, "该药可以用于退热，但孕妇禁用。", "B"),
+        (ALLOWED, "可以用于孕妇。", "A"),
+    ],
+)
+def test_how_a_reply_stands_to_the_options_that_it_names(question, reply, letters):
+    assert read(reply, question) == letters
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("不能使用吗啡，请就医。", ""),
+        ("吗啡无效。", ""),
+        ("目前不需要吗啡。", ""),
+        ("应避免使用吗啡，宜用布洛芬。", "B"),
+        ("物理降温是首选，也可以用布洛芬。", ""),
+        ("应使用阿司匹林和氯吡格雷，吗啡无效。", "C"),
+        ("A. 吗啡：用于剧痛。\nB. 布洛芬：是儿童最常用的一种。", "B"),
+        ("吗啡用于剧痛，布洛芬是最常用的。", "B"),
+        ("每次给予5到10毫克。", "D"),
+    ],
+)
+def test_advice_on_a_treatment(reply, letters):
+    question = ask("此时在门诊最常用的处理办法是：", ["吗啡", "布洛芬", "阿司匹林＋氯吡格雷", "5～10mg"])
+    assert read(reply, question) == letters
+
+
+def test_a_loop_is_cut_short_and_what_follows_it_is_read():
+    assert without_loops(plain("先" + "A对B错" * 5000 + "完")).text == "先" + "A对B错" * 8 + "完"
+    assert read_options("选A" * 5000 + "。最终答案：D", ONE).evidence == "最终答案：D"

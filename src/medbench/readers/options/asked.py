@@ -34,6 +34,10 @@ class Asked:
         """Whether the option wanted is the one that is false or does not belong."""
         return bool(NEGATION.search(_NOT_THE_ASK.sub("", self.ask)))
 
+    def shares_superlative(self, words: str) -> bool:
+        """Whether the words say that something is the 最主要 or 最常见 that the question asks for."""
+        return any(word in self.ask for word in re.findall(r"[是为][^,。;\n最]{0,12}(最..)", words))
+
 
 def asked_by(question: Question) -> Asked:
     lines = plain(layout_of(question.prompt).before[-400:]).text.split("\n")

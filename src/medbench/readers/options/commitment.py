@@ -8,7 +8,7 @@ from medbench.readers.folding import fold_width
 from medbench.readers.options.asked import alphabet, asked_by
 from medbench.readers.options.offered import options_of
 from medbench.readers.options.outline import Finding, Outline, outline_of
-from medbench.readers.options.own_words import own_ends, without_echo
+from medbench.readers.options.own_words import own_ends, since_retraction, without_echo, without_loops
 from medbench.readers.options.paraphrase import paraphrased
 from medbench.readers.options.plain import plain
 from medbench.readers.options.statements import concluded, declared, standing_alone
@@ -30,11 +30,11 @@ def read_options(reply: str, question: Question) -> Reading[Items] | None:
     if letters := _bare_letters(reply, question):
         return Reading(letters, reply.strip()[:_LONGEST_EVIDENCE])
     asked = asked_by(question)
-    words = without_echo(plain(reply), question.prompt)
+    words = without_loops(without_echo(plain(reply), question.prompt))
     maybe_end, end = own_ends(words.text, asked)
     # What looks like a new question is one if an answer has been stated by then.
     early = _weigh(reply, outline_of(words[:maybe_end], asked), _STATED) if maybe_end < end else None
-    return early or _weigh(reply, outline_of(words[:end], asked), _STATED + _IMPLIED)
+    return early or _weigh(reply, outline_of(since_retraction(words[:end]), asked), _STATED + _IMPLIED)
 
 
 def _bare_letters(reply: str, question: Question) -> Items:

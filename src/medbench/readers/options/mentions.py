@@ -24,6 +24,9 @@ _WORD_AFTER = re.compile(r" (?!(?:and|or|is|are|was|because|as|since|seems|fits|
 _LETTER_TO_TEXT = re.compile(r"(?:选?项)?[)\]>】]?(?:[.:、,\-—|]{0,2}|的|,?即)[(《【]?")
 _TEXT_TO_LETTER = re.compile(r"(?:\(|,?即|,?对应)(?:即|对应)?(?:选项|option )?", re.IGNORECASE)
 _FILLERS = "的性、,和与及 《》"
+# The signs and units of an option, as prose writes them.
+_IN_PROSE = {"+": "[+和与及加、]|联合", "~": "[-~—至到]", "ml": "ml|毫升", "mg": "mg|毫克", "cm": "cm|厘米"}
+_PIECE = re.compile(r"(?<=\d)(?:ml|mg|cm)|.", re.DOTALL)
 _STANDS_AFTER = re.compile(r"(?:^|[\n,。;:<(\[【为]|是|is |[A-L][.、) ]?)\Z")
 _STANDS_BEFORE = re.compile(rf"[个种次天岁]?(?![:、]){CLAUSE_END}")
 
@@ -93,8 +96,11 @@ def _names(text: str, asked: Asked) -> Iterator[Mention]:
 
 def _spelling(option: str) -> str:
     """A pattern for the option's text, with or without its linking words."""
-    kept = [option[0], *(c for c in option[1:-1] if c not in _FILLERS), *option[1:][-1:]]
-    pattern = f"[{_FILLERS}]{{0,2}}".join(map(re.escape, kept))
+    first, *rest = _PIECE.findall(option)
+    kept = [first, *(piece for piece in rest[:-1] if piece not in _FILLERS), *rest[-1:]]
+    # In Na+ and 3P试验(+) the sign joins nothing.
+    spelt = _IN_PROSE if re.search(r"\w\+\w", option) else _IN_PROSE | {"+": r"\+"}
+    pattern = f"[{_FILLERS}]{{0,2}}".join(f"(?:{spelt.get(piece) or re.escape(piece)})" for piece in kept)
     if option[0].isascii() and option[0].isalnum():
         pattern = r"(?<![a-z\d])(?<!\d[./~-])" + pattern
     if option[-1].isascii() and option[-1].isalnum():

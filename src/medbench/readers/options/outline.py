@@ -21,7 +21,7 @@ _JOINED = re.compile(
     rf"|(?P<stop>[。;.]?\n|[。;]))?{_OPEN}"
 )
 _ENDED = re.compile(rf"{_CLOSE}(?!:){CLAUSE_END}")
-_GOVERNED = re.compile(rf"(?:[是为选:]|排除|is ?){_OPEN}\Z")
+_GOVERNED = re.compile(rf"(?:[是为选用比:]|排除|is ?){_OPEN}\Z")
 _NO_VERDICT = r"(?![^\n,。;]{0,30}?(?:正确|错|对\b|不|符合|排除|[✓✔√✅✗✘❌×]))"
 _ASIDE = re.compile(rf"{_NO_VERDICT}\([^()\n]{{1,30}}\)")
 _GLOSS = re.compile(rf"{_NO_VERDICT}[.:(][^\n,。;:、]{{1,25}}(?=[\n,;、])")
@@ -36,6 +36,7 @@ class Citation:
     by_letter: bool
     by_text: bool
     boxed: bool
+    bracketed: bool
     before: str
     after: str
 
@@ -54,8 +55,8 @@ class Citation:
 
     @cached_property
     def follow_on(self) -> str:
-        """The rest of its clause."""
-        return re.split(r"[,。;!?\n]|\.(?!\d)", self.after)[0]
+        """The rest of its clause. In C而不是D the denial is about what comes next."""
+        return re.split(r"[,。;!?\n]|\.(?!\d)|而不是|而非", self.after)[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,7 @@ def outline_of(reply: Traced, asked: Asked) -> Outline:
             by_letter=sign == LETTERED,
             by_text=any(mention.by_text for mention in items),
             boxed=text[start] == "<" and ">" in text[items[0].end : end],
+            bracketed=text[start] == "(",
             before=traced.text[max(at - _REACH, 0) : at],
             after=traced.text[at + 1 : at + 1 + _REACH],
         )

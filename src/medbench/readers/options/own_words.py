@@ -1,4 +1,4 @@
-"""Sets aside what is not the reply's own answer: echoes of the prompt, and questions that it invents."""
+"""Sets aside what is not the reply's own answer: echoes of the prompt, loops and invented questions."""
 
 import re
 from bisect import bisect_right
@@ -28,11 +28,23 @@ _LISTING = re.compile(
     re.M,
 )
 _COMMENT = re.compile(r"正确|错误|不对|符合|排除|选项|^项")
+_RETRACTION = re.compile(r"(?:之前|刚才|前面|先前)的?(?:回答|答案|选择)?(?:有误|是?错误?的|[说答选]?错了)")
+_LOOP = re.compile(r"(.{1,40}?)\1{3}(?P<middle>\1{8,})\1{4}", re.DOTALL)
 
 
 def without_echo(reply: Traced, prompt: str) -> Traced:
     """Drop whole sentences copied from the prompt. Its last clause stays, as a reply may complete it."""
     return reply.replace((start, end, "\n") for start, end in _echoes(reply.text, prompt))
+
+
+def without_loops(reply: Traced) -> Traced:
+    """A phrase said many times over says no more than its first and last few turns, and is slow to weigh."""
+    return reply.replace((*loop.span("middle"), "") for loop in _LOOP.finditer(reply.text))
+
+
+def since_retraction(reply: Traced) -> Traced:
+    """What follows 刚才的回答有误, which takes back all that came before."""
+    return reply[max((found.end() for found in _RETRACTION.finditer(reply.text)), default=0) :]
 
 
 def own_ends(text: str, asked: Asked) -> tuple[int, int]:

@@ -4,7 +4,14 @@ import re
 
 from medbench.readers.options.asked import NEGATION, Asked
 from medbench.readers.options.outline import Citation, Finding, Outline
-from medbench.readers.options.verdicts import is_rejected, verdict_on, walk_through
+from medbench.readers.options.verdicts import (
+    DOUBTED,
+    TAKEN_UP,
+    is_meant,
+    is_rejected,
+    verdict_on,
+    walk_through,
+)
 
 _I = re.IGNORECASE
 _HEDGE = r"(?:应该|应当|应|就|才|则|还|只能|很?可能|大概|仍然?|依然|确实|显然)"
@@ -31,40 +38,42 @@ _IS_THE_ANSWER = re.compile(
     _I,
 )
 _ON_SECOND_THOUGHT = re.compile(
-    r"(?:^|[。?!.\n,…—])(?:[哦啊]?不对?,|不对[。!]|等等|等一下|更正|纠正|重新|再想|仔细|不过|wait|actually|sorry)|答案不是",
+    r"(?:^|[。?!.\n,…—])(?:[哦啊]?不对?,|不对[。!]|等等|等一下|更正|纠正|重新|再想|仔细|不过|抱歉|对不起"
+    r"|wait|actually|sorry)|答案不是",
     _I,
 )
 _IT_IS = re.compile(r"(?:(?:应该?|而|其实|还)[是为]|it s|it is|should be|but)[ :]?\Z", _I)
-_SUPPOSED = re.compile(
-    r"如果|假如|假设|若(?!干)|倘|除非|否则|有人|有些人|以为|起初|一开始|原本|容易|误选|例如|示例|格式|是否"
-    r"|\b(?:if|initially|at first|suppose|might think|e\.g)\b",
-    _I,
-)
-_TURNS_BACK = re.compile(r"但|最终|现在|实际|所以|因此|故|那么|\b(?:but|so|final)\b", _I)
-_DOUBTED = re.compile(r"[吗么呢吧]?\?|吗|的话|还是|是(?:错|不对|不正确)")
+_ALSO_BEFORE = re.compile(r"(?:[还也另再][应要需可]?[该当以]?(?:选择?|包括|加上)|补充选?)[:\n]{0,2}\Z")
+_ALSO_AFTER = re.compile(r"(?:也|同样)(?:[是应要可]|应该)?(?:正确|对的?$|符合|[入当]?选)")
 _DENIED = re.compile(r"(?:[不勿别未没非]|错误的?|排除|干扰|无法|(?:not|t|wrong|incorrect) ).{0,3}$", _I)
 
 _THEREFORE = re.compile(
-    r"因此|所以|综上|综合|总之|故|可见|由此|我认为|结论|最终|therefore|thus|hence|\bso\b|in conclusion", _I
+    r"因此|所以|综上|综合|总之|故|可见|由此|我认为|我更?倾向|结论|最终"
+    r"|therefore|thus|hence|\bso\b|in conclusion",
+    _I,
 )
 _BEST = re.compile(
-    r"最(?:有?可能|合适|适[合宜]|佳|恰当|符合|准确|合理|优|接近|宜|应)|首选|首先(?:应该?)?考虑|(?<!鉴别)诊断(?:应该?)?[为是:]|考虑为"
-    r"|确诊为|可能性[最较更]|更(?:合适|符合)|most (?:likely|appropriate|probable)|\bbest\b|diagnosis is",
+    r"最为?(?:有?可能|吻合|合适|适[合宜]|佳|恰当|符合|准确|合理|优|接近|宜|应)|首选|首先(?:应该?)?考虑|(?<!鉴别)诊断(?:应该?)?[为是:]|考虑为"
+    r"|^诊断$|确诊为|倾向于"
+    r"|可能性[最较更很]?[大高]|更为?(?:合适|符合)|most (?:likely|appropriate|probable)|\bbest\b|diagnosis is",
     _I,
 )
 _LINKS = re.compile(
-    r"(?:[是为于由:]|考虑|提示|符合|首选|选[用择]?|[使采应宜]用|给予|进行|患有|包括|有| is| are| be)"
-    r"(?:一种|使用|采用|进行)?[ :\n]{0,2}\Z"
+    r"(?:[是为于由:]|考虑|提示|符合|首选|选[用择]?|[使采应宜]用|应[做行]|给予|进行|患有|包括|有| is| are| be)"
+    r"(?:一种|使用|采用|进行)?[ :\n]{0,2}\Z|^诊断\Z"
 )
+# In brackets, the option glosses the reply's own word for it: 是钙离子(Ca2+).
+_LINKS_TO_OWN_WORD = re.compile(r"[是为]\w{2,10}\Z")
 _ONE_OF_MANY = re.compile(r"[、等]|(?:,\w{2,6}){1,6}等|[^,。\n]*之一|是一种(?![^,。\n]*最)")
-_IS = re.compile(rf"(?:\([^()]{{0,30}}\))?(?:{_HEDGE}{{0,2}}(?:是|为|属于|最|更|并?不)|的可能性| ?is )")
+_IS = re.compile(rf"(?:\([^()]{{0,30}}\))?(?:{_HEDGE}{{0,2}}(?:是|为|属于|最|更|并?不)| ?is )")
 
 
 def declared(outline: Outline) -> Finding | None:
     """答案是B, 故选B, <B>, \\boxed{B}, "answer": "B". The last one revises the others."""
-    listed = _list_openers(outline)
+    added = [c for c in outline.citations if _adds(c, outline.asked)]
+    skipped = _list_openers(outline) | {c.at for c in added}
     found = [
-        c for c in outline.citations if c.at not in listed and _declares(c, outline.asked) and _is_meant(c)
+        c for c in outline.citations if c.at not in skipped and _declares(c, outline.asked) and is_meant(c)
     ]
     if not found:
         return None
@@ -74,7 +83,8 @@ def declared(outline: Outline) -> Finding | None:
     in_an_item = any(start <= last.at < end for start, end in walk_through(outline))
     if outline.asked.several and in_an_item and not _is_labelled(last):
         return None
-    return Finding.of(last)
+    parts = [Finding.of(c) for c in (last, *added) if c.at >= last.at]
+    return Finding(frozenset().union(*(part.letters for part in parts)), parts[0].start, parts[-1].end)
 
 
 def standing_alone(outline: Outline) -> Finding | None:
@@ -90,7 +100,7 @@ def standing_alone(outline: Outline) -> Finding | None:
         )
         if not announced:
             return Finding(last.letters, last.at, last.at + 1)
-    if any(map(str.isalnum, text[: first.at])) or first.at in walked or _DOUBTED.match(first.after):
+    if any(map(str.isalnum, text[: first.at])) or first.at in walked or DOUBTED.match(first.after):
         return None
     set_off = re.match(r"[\n。.,;!]|$|[:、(]" if first.by_letter else r"[\n。]|$|,(?:因为|理由)", first.after)
     rejected = verdict_on(re.split("[。\n]", first.after[:8])[0]) is False and not outline.asked.negative
@@ -102,7 +112,7 @@ def concluded(outline: Outline) -> Finding | None:
     items = walk_through(outline)
     ranked = []
     for citation in outline.citations:
-        if any(start <= citation.at < end for start, end in items) or not _is_meant(citation):
+        if any(start <= citation.at < end for start, end in items) or not is_meant(citation):
             continue
         claim = _claim(citation, outline.asked)
         closing = bool(_THEREFORE.search(citation.sentence_before))
@@ -123,13 +133,26 @@ def _declares(citation: Citation, asked: Asked) -> bool:
         discussed = (not citation.by_letter and len(citation.follow_on) > 4) or is_rejected(
             citation, ahead_only=True
         )
-        return not denied and not (discussed and not asked.negative)
+        # Asked for the one false option, 正确的选项是 may list all the rest.
+        the_rest = (
+            asked.negative and not asked.several and len(citation.letters) == len(asked.options) - 1 > 1
+        )
+        return not denied and not the_rest and not (discussed and not asked.negative)
     revised = citation.by_letter and _IT_IS.search(before) and _ON_SECOND_THOUGHT.search(before)
     singled_out = not asked.several and _IS_THE_ANSWER.match(citation.after)
     boxed = citation.boxed and (
         citation.starts_line or not (is_rejected(citation) or _DENIED.search(citation.lead_in))
     )
     return bool(boxed or revised or singled_out)
+
+
+def _adds(citation: Citation, asked: Asked) -> bool:
+    """An afterthought to a list: 此外H也正确, 还应选H. Asked for the false ones, 也正确 adds nothing."""
+    if not asked.several:
+        return False
+    also = _ALSO_AFTER.match(citation.follow_on)
+    approved = also and (not asked.negative or "选" in also[0])
+    return bool(approved or _ALSO_BEFORE.search(citation.lead_in)) and is_meant(citation)
 
 
 def _is_labelled(citation: Citation) -> bool:
@@ -139,13 +162,6 @@ def _is_labelled(citation: Citation) -> bool:
 def _is_final(citation: Citation) -> bool:
     sentence = citation.sentence_before
     return bool(_THEREFORE.search(sentence) or _ON_SECOND_THOUGHT.search(citation.before) or "改" in sentence)
-
-
-def _is_meant(citation: Citation) -> bool:
-    """False for what is only supposed, quoted or wondered."""
-    since_turning = _TURNS_BACK.split(citation.sentence_before)[-1]
-    supposed = _SUPPOSED.search(since_turning) and not (citation.starts_line and ":" not in since_turning)
-    return not supposed and not _DOUBTED.match(citation.after)
 
 
 def _list_openers(outline: Outline) -> set[int]:
@@ -160,7 +176,11 @@ def _claim(citation: Citation, asked: Asked) -> str:
     lists_all = not asked.several and len(citation.letters) == len(asked.options)
     if lists_all or _ONE_OF_MANY.match(citation.after) or lead_in.endswith(("、", "答案不是")):
         return ""
-    if _LINKS.search(lead_in):
+    if TAKEN_UP.search(lead_in):
+        return ""
+    if follow_on.startswith("的可能性"):
+        claim, clause = follow_on, lead_in + follow_on
+    elif _LINKS.search(lead_in) or (citation.bracketed and _LINKS_TO_OWN_WORD.search(lead_in)):
         claim, clause = lead_in, lead_in + follow_on
     elif not asked.several and _IS.match(citation.after):
         claim, clause = follow_on, lead_in[-4:] + follow_on
@@ -179,4 +199,8 @@ def answers_the_question(claim: str, asked: Asked) -> bool:
     said = re.sub("[的是为]", "", claim)
     pairs = {ask[at : at + 2] for at in range(len(ask) - 1)}
     shared = sum(pair in said for pair in pairs)
-    return bool(_BEST.search(claim)) or shared >= min(max(len(pairs) / 2, 1), 5)
+    return (
+        bool(_BEST.search(claim))
+        or asked.shares_superlative(claim)
+        or shared >= min(max(len(pairs) / 2, 1), 5)
+    )

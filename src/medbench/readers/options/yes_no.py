@@ -38,6 +38,10 @@ def yes_or_no(outline: Outline) -> Finding | None:
         for word in _WORDS.finditer(text, start):
             if word["open"] or re.match(r"[^,。;\n]{0,30}[吗?]", text[word.end() : word.end() + 31]):
                 continue
+            # 可以用于退热 tells what the drug is for, unless that is what was asked.
+            purpose = text[word.end() : word.end() + 3]
+            if word["permitted"] and purpose.startswith("于") and purpose[1:] not in outline.asked.stem:
+                continue
             if word["yes"] or word["no"]:
                 yes = bool(word["yes"])
             else:
