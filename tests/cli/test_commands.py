@@ -92,6 +92,9 @@ def files(tmp_path):
         ("score download suite", "answers are hidden"),
         ("score suite suite --edition v9", "no edition 'v9'"),
         ("score suite suite --details suite/Med-Exam_test.jsonl", "write it elsewhere"),
+        ("score suite suite --details suite/rows.jsonl", "would be taken for a file of questions"),
+        ("score suite suite --details download/Med-Exam_test.jsonl", "is not overwritten"),
+        ("score ~$suite suite", "no such file"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(files, arguments, told):
@@ -116,3 +119,9 @@ def test_help_imports_nothing_heavy():
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not imported & {"numpy", "aiohttp", "torch"}
+
+
+def test_details_are_written_through_a_link(files):
+    (files / "link").symlink_to(files / "rows.txt")
+    assert cli("score", "suite", "suite", "--details", "link", cwd=files).returncode == 0
+    assert (files / "link").is_symlink() and len(read_jsonl(files / "rows.txt")) == 3

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from functools import partial
 
 import pytest
 from builders import exam, read_zip, row, write
@@ -66,10 +67,28 @@ def test_an_exception_fails_its_row_and_its_text_is_kept_nowhere(suite, tmp_path
     assert medbench.score(suite, result.folder).datasets["Med-Exam"].outcomes == {"failed": 2, "right": 2}
 
 
-def test_another_lambda_does_not_resume_the_run(suite, tmp_path):
-    medbench.run(suite, lambda _: "A", tmp_path / "run")
+def say(prompt, letter):
+    return letter
+
+
+def saying(letter):
+    return lambda _: letter
+
+
+@pytest.mark.parametrize(
+    "models",
+    [
+        [lambda _: "A", lambda _: "B"],
+        [partial(say, letter=letter) for letter in "AB"],
+        [lambda _, letter=letter: letter for letter in "AB"],
+        [saying("A"), saying("B")],
+    ],
+)
+def test_another_function_does_not_resume_the_run(suite, tmp_path, models):
+    medbench.run(suite, models[0], tmp_path / "run")
+    assert medbench.run(suite, models[0], tmp_path / "run").asked == 0
     with pytest.raises(medbench.InputError, match="made with model"):
-        medbench.run(suite, lambda _: "B", tmp_path / "run")
+        medbench.run(suite, models[1], tmp_path / "run")
 
 
 def test_the_zip_is_the_download_but_for_the_answers(tmp_path):

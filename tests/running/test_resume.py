@@ -206,3 +206,40 @@ def test_no_secret_is_stored(suite, out):
         medbench.run(suite, "m", out, endpoint=endpoint, settings=Settings(extra_body={"api_key": "SECRET4"}))
     assert server.requests[0].body["api_key"] == "SECRET4"
     assert b"SECRET" not in b"".join(contents(out).values()) + repr(endpoint).encode()
+
+
+def test_a_secret_in_the_body_is_not_stored_when_the_server_echoes_it(suite, out):
+    def script(request):
+        return error(400, json.dumps(request.body)) if "第1题" in request.prompt else "A"
+
+    result, _ = ask(suite, out, script, settings=Settings(extra_body={"api_key": "SECRET-OF-THE-BODY"}))
+    assert result.failed == 2 and b"SECRET" not in b"".join(contents(out).values())
+
+
+def test_a_setting_that_only_sounds_secret_is_compared(suite, out):
+    ask(suite, out, always_a, settings=Settings(extra_body={"stop_token": "a"}))
+    with pytest.raises(InputError, match="stop_token"):
+        ask(suite, out, always_a, settings=Settings(extra_body={"stop_token": "b"}))
+
+
+def test_a_limit_that_the_server_refuses_changes_nothing(suite, out):
+    ask(suite, out, lambda _: completion("A，因", "length"), settings=Settings(max_tokens=10))
+    with pytest.raises(medbench.ModelError):
+        ask(suite, out, lambda _: error(400, "no"), settings=Settings(max_tokens=99_999), concurrency=1)
+    assert (out / "MedBench.zip").exists()
+    result, asked = ask(suite, out, lambda _: "", settings=Settings(max_tokens=20))
+    assert (len(asked), exam_answers(result)) == (6, ["A，因"] * 4)
+
+
+def test_a_stray_closing_tag_does_not_blank_other_rows(suite, out):
+    result, _ = ask(
+        suite, out, lambda r: "A</think>" if "第1题" in r.prompt else completion("A，因", "length")
+    )
+    assert exam_answers(result) == ["", "A，因", "A，因", "A，因"]
+
+
+def test_another_tracks_zip_is_left_alone(suite, out):
+    medbench.run(suite, "baseline", out, limit=1)
+    (out / "MedBench_LLM.zip").write_bytes(b"theirs")
+    medbench.run(suite, "baseline", out)
+    assert (out / "MedBench_LLM.zip").read_bytes() == b"theirs"

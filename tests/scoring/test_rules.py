@@ -121,3 +121,16 @@ def test_the_signature_follows_the_gold_and_not_the_answers_or_the_order(tmp_pat
 )
 def test_what_terminals_and_pages_leave_is_not_read(tmp_path, reply):
     assert score_rows(tmp_path, "CMeEE", [row("问", "药物：布洛芬\n疾病：流感")], reply).overall.score == 100
+
+
+def test_replies_kept_beside_the_gold_are_pointed_out(tmp_path):
+    answers = write(tmp_path / "answers", {"Med-Exam": [{**one, "prediction": "B"} for one in exam(2)]})
+    [warning] = medbench.score(write(tmp_path / "suite", {"Med-Exam": exam(2)}), answers).warnings
+    assert "every `answer` is the gold itself; if the replies are in `prediction`" in warning
+
+
+def test_rows_without_a_reply_are_counted_beside_the_score(tmp_path):
+    assert (
+        "2 of 3 rows have no reply, and count as misses."
+        in score_rows(tmp_path, "Med-Exam", exam(3), "A", "", None).notes
+    )

@@ -27,7 +27,7 @@ def put(root, *paths):
         (["medhc.jsonl", "Ours_test.jsonl"], "MedBench", "v1", ["Ours", "MedHC"]),
         (["MedBench_LLM/MedHC.jsonl"], "MedBench_LLM", "v4", ["MedHC"]),
         (["renamed/MedExam.jsonl", "renamed/MedHC.jsonl"], "MedBench_LLM", "v4", ["MedExam", "MedHC"]),
-        (["MedCOT.jsonl"], "MedBench_Agent", "v4", ["MedCOT"]),
+        (["MedCOT.json"], "MedBench_Agent", "v4", ["MedCOT"]),
     ],
 )
 @pytest.mark.parametrize("zipped", [False, True])
@@ -67,3 +67,8 @@ def test_a_suite_file_that_cannot_be_followed_is_refused(tmp_path, text, cause):
     (write(tmp_path, {"Med-Exam": exam(1)}) / "medbench.toml").write_text(text)
     with pytest.raises(InputError, match=cause):
         load_suite(tmp_path)
+
+
+def test_a_stray_output_beside_the_questions_is_not_a_new_dataset(tmp_path):
+    with pytest.raises(InputError, match="two files for MedHC"):
+        load_suite(put(tmp_path, "MedHC/MedHC_test.jsonl", "MedHC/MedHC_output.jsonl"))

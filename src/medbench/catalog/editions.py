@@ -26,6 +26,8 @@ class Layout:
     """The edition to assume when nothing else names one."""
     landmarks: frozenset[str] = frozenset()
     """Datasets found in no other layout, by which a renamed download is recognised."""
+    has_dataset_folders: bool = False
+    """In the download, each with an example answer. A submission is always flat."""
 
 
 EDITIONS = {
@@ -49,7 +51,7 @@ _VLM = "MedClass MedCourse MedDetect MedDiffDx MedGen MedOCR MedQC MedSeqIm MedT
 LAYOUTS = {
     layout.folder: layout
     for layout in (
-        Layout("MedBench", "_test.jsonl", "v1"),
+        Layout("MedBench", "_test.jsonl", "v1", has_dataset_folders=True),
         Layout("MedBench_LLM", ".jsonl", "v4", frozenset(_LLM.split())),
         Layout("MedBench_Agent", ".jsonl", "v4", frozenset(_AGENT.split())),
         Layout("MedBench_VLM_QA", ".jsonl", "v4", frozenset(_VLM.split())),

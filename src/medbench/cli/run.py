@@ -1,7 +1,6 @@
 """medbench run"""
 
 import json
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -17,7 +16,7 @@ def run(
     model: Annotated[
         str, Option(metavar="NAME", help="`baseline`, `hf:ID_OR_PATH`, or an endpoint's model.")
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="The run's folder. The same command resumes it.")],
+    out: Annotated[str, Option(metavar="DIR", help="The run's folder. The same command resumes it.")],
     base_url: Annotated[
         str | None, Option(metavar="URL", help="Default: OPENAI_BASE_URL. The key comes from OPENAI_API_KEY.")
     ] = None,

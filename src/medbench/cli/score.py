@@ -1,6 +1,5 @@
 """medbench score"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +15,7 @@ def score(
     datasets: arguments.Datasets = None,
     as_json: arguments.AsJson = False,
     details: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="FILE", help="Write a JSON line per row: outcome, what was read, why."),
     ] = None,
 ) -> None:
@@ -24,10 +23,12 @@ def score(
     from medbench.reports.details import write_details
     from medbench.reports.scores import scores_text
     from medbench.scoring import scorer
+    from medbench.suites.outputs import output_path
 
+    details_path = None if details is None else output_path(details, [suite, answers])
     scores = scorer.score(suite, answers, edition=edition, datasets=arguments.names(datasets))
-    if details:
-        write_details(details, scores.verdicts, inputs=[suite, answers])
+    if details_path:
+        write_details(details_path, scores.verdicts)
     for warning in scores.warnings:
         tell("warning", warning)
     if as_json:

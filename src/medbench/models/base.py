@@ -1,6 +1,7 @@
 """What the runner needs of a model."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -9,6 +10,12 @@ from medbench.question import Question
 from medbench.reply import Reply
 
 DEFAULT_MAX_TOKENS = 16_384
+
+_SECRET_FIELD = re.compile(
+    r"(?:api.?key|secret|password|authorization|credentials?|(?:access|auth|api|app|secret).?(?:token|key))$"
+    r"|^(?:key|token|auth)$",
+    re.IGNORECASE,
+)
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,6 +26,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     seed: int | None = None
     system: str | None = None
     extra_body: Mapping[str, Any] = {}
+
+
+def secrets_in(value: object, field: str = "") -> Iterator[str]:
+    """Some gateways take their key in the request's body."""
+    if isinstance(value, Mapping):
+        for name, child in value.items():
+            yield from secrets_in(child, str(name))
+    elif isinstance(value, list):
+        for child in value:
+            yield from secrets_in(child, field)
+    elif isinstance(value, str) and _SECRET_FIELD.search(field):
+        yield value
 
 
 class Model:

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import traceback
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -56,12 +56,21 @@ def _place_of(error: Exception) -> str:
 
 def _name_of(function: Callable[..., object]) -> str:
     """Tells functions apart, so that one does not resume another's run."""
-    if isinstance(function, partial):
-        return _name_of(function.func)
+    marks: list[object] = []
+    while isinstance(function, partial):
+        marks += _plain([*function.args, *function.keywords.values()])
+        function = function.func
     name: str = getattr(function, "__qualname__", type(function).__qualname__)
-    if name.endswith("<lambda>"):
-        code = function.__code__
-        constants = [value for value in code.co_consts if not inspect.iscode(value)]
-        body = ascii((code.co_code, code.co_names, constants))
-        return f"lambda-{hashlib.sha256(body.encode()).hexdigest()[:8]}"
-    return name
+    if inspect.isfunction(function):
+        marks += _plain([*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()])
+        # Of what it closes over, only text: numbers and flags are more often a function's own state.
+        closed_over = inspect.getclosurevars(function).nonlocals.values()
+        marks += [value for value in closed_over if isinstance(value, str)]
+        if function.__name__ == "<lambda>":
+            code = function.__code__
+            name, marks = "lambda", [*marks, code.co_code, code.co_names, *_plain(code.co_consts)]
+    return f"{name}-{hashlib.sha256(ascii(marks).encode()).hexdigest()[:8]}" if marks else name
+
+
+def _plain(values: Iterable[object]) -> list[object]:
+    return [value for value in values if isinstance(value, str | int | float)]

@@ -3,10 +3,17 @@
 import re
 from typing import NamedTuple
 
+_NAMES = "think|thinking|thought|reasoning|seed:think"
 _TAG = re.compile(
-    r"<(/?)(?:think|thinking|thought|reasoning|seed:think)>|◁(/?)think▷|\[(/?)THINK\]", re.IGNORECASE
+    rf"<(?:{_NAMES})>|◁think▷|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis|\A\s*## Thinking\n"
+    rf"|(</(?:{_NAMES})>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+    r"|\n## Final Response\n)",
+    re.IGNORECASE,
 )
-_ANSWER_WRAPPER = re.compile(r"<answer>(.*)</answer>", re.DOTALL)
+_ANSWER_WRAPPER = re.compile(
+    r"<answer>(.*)</answer>|<\|begin_of_solution\|>(.*)<\|end_of_solution\|>", re.DOTALL
+)
+_END_TOKENS = ("<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|return|>", "<|end|>", "<|user|>", "</s>")
 
 
 class Visible(NamedTuple):
@@ -19,10 +26,10 @@ def without_reasoning(reply: str) -> Visible:
     kept: list[str] = []
     position, thinking = 0, False
     for tag in _TAG.finditer(reply):
-        closes = any(tag.groups())
+        closes = bool(tag[1])
         if not thinking and closes:
             # Some chat templates write the opening tag themselves, so all before was reasoning.
-            # A stray closing tag at the very end of an answer takes nothing with it.
+            # A second closing tag, at the very end of the answer, takes nothing with it.
             if position and not reply[tag.end() : tag.end() + 80].strip():
                 kept.append(reply[position : tag.start()])
             else:
@@ -33,11 +40,14 @@ def without_reasoning(reply: str) -> Visible:
     if not thinking:
         kept.append(reply[position:])
     text = "".join(kept).strip()
+    for token in _END_TOKENS:
+        text = text.removesuffix(token).rstrip()
     if wrapped := _ANSWER_WRAPPER.fullmatch(text):
-        text = wrapped[1].strip()
+        text = (wrapped[1] or wrapped[2] or "").strip()
     return Visible(text, thinking, position > 0)
 
 
 def omits_opening_tag(reply: str) -> bool:
+    """Reasoning, a closing tag, and then an answer."""
     first = _TAG.search(reply)
-    return first is not None and any(first.groups())
+    return bool(first and first[1] and reply[: first.start()].strip() and reply[first.end() :].strip())

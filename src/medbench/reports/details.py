@@ -5,13 +5,10 @@ from pathlib import Path
 
 from medbench.scoring.results import Verdict
 from medbench.suites.atomic import replacing
-from medbench.suites.outputs import ensure_not_input
 from medbench.suites.records import encode_record
-from medbench.suites.suite import StrPath
 
 
-def write_details(path: Path, verdicts: Iterable[Verdict], inputs: Iterable[StrPath]) -> None:
-    ensure_not_input(path, inputs)
+def write_details(path: Path, verdicts: Iterable[Verdict]) -> None:
     with replacing(path) as file:
         for verdict in verdicts:
             file.write(encode_record({name: getattr(verdict, name) for name in Verdict.__slots__}))

@@ -6,7 +6,7 @@ from pathlib import Path
 from medbench.errors import InputError
 from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Stop
-from medbench.running.folder import SCORES, RunFolder
+from medbench.running.folder import RunFolder
 from medbench.running.result import RunResult
 from medbench.running.scheduler import remaining
 from medbench.scoring.results import Scores
@@ -16,7 +16,7 @@ from medbench.suites.answers import load_answers
 from medbench.suites.atomic import write_file
 from medbench.suites.problems import describe_lines
 from medbench.suites.records import encode_record
-from medbench.suites.run_format import JOURNAL, Journal
+from medbench.suites.run_format import JOURNAL, SCORES, Journal
 from medbench.suites.submission import submission_name, write_submission
 from medbench.suites.suite import Suite
 

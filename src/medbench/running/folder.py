@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from medbench.catalog import LAYOUTS
 from medbench.errors import InputError
 from medbench.reply import Stop
 from medbench.running.identity import differences
@@ -18,6 +17,7 @@ from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.records import encode_record
 from medbench.suites.run_format import (
     JOURNAL,
+    SCORES,
     Entry,
     Journal,
     Manifest,
@@ -26,15 +26,13 @@ from medbench.suites.run_format import (
     read_manifest,
 )
 
-SCORES = "scores.json"
-
-_RESULTS = (SCORES, *(f"{folder}.zip" for folder in LAYOUTS))
 _SYNC_SECONDS = 1.0
 
 
 class RunFolder:
-    def __init__(self, path: Path, wanted: Manifest) -> None:
+    def __init__(self, path: Path, wanted: Manifest, submission: str) -> None:
         self.path = path
+        self._results = (submission, SCORES)
         self.journal = read_journal(path)
         self.manifest = wanted
         self.earlier: Manifest | None = None
@@ -42,7 +40,7 @@ class RunFolder:
         self._has_changed = False
         if is_run_folder(path):
             self._resume(read_manifest(path))
-        elif taken := [name for name in (JOURNAL, *_RESULTS) if (path / name).exists()]:
+        elif taken := [name for name in (JOURNAL, *self._results) if (path / name).exists()]:
             raise InputError(
                 f"{path}: not a run's folder, and its {taken[0]} would be overwritten; choose another"
             )
@@ -61,7 +59,11 @@ class RunFolder:
         if is_adjusted:
             known = list(dict.fromkeys([*self.manifest.adjustments, *adjustments]))
             self.manifest = msgspec.structs.replace(self.manifest, adjustments=known)
-        if not self._has_changed:
+        # Failures alone change nothing, so a limit that the server refuses does not become the run's.
+        is_first_reply = not self._has_changed and any(
+            entry.reply.stop is not Stop.FAILED for entry in entries
+        )
+        if is_first_reply:
             self.remove_results()
         try:
             data = b"".join(encode_record(msgspec.to_builtins(entry)) for entry in entries)
@@ -74,7 +76,7 @@ class RunFolder:
             raise WriteError(self.path / JOURNAL, error) from None
         for entry in entries:
             self.journal.add(entry)
-        if is_adjusted or not self._has_changed:
+        if is_first_reply or (is_adjusted and self._has_changed):
             self._has_changed = True
             self.save_manifest()
 
@@ -85,7 +87,7 @@ class RunFolder:
 
     def remove_results(self) -> None:
         """They are made from the journal, and must never be older than it."""
-        for name in _RESULTS:
+        for name in self._results:
             (self.path / name).unlink(missing_ok=True)
 
     def finish_writing(self) -> None:
@@ -128,14 +130,14 @@ class RunFolder:
 
 
 @contextlib.contextmanager
-def open_run(path: Path, wanted: Manifest) -> Iterator[RunFolder]:
+def open_run(path: Path, wanted: Manifest, submission: str) -> Iterator[RunFolder]:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path}: is a file; --out names a folder")
     with contextlib.ExitStack() as stack:
         try:
             path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(path / ".lock", timeout=0))
-            folder = RunFolder(path, wanted)
+            folder = RunFolder(path, wanted, submission)
         except Timeout:
             raise InputError(
                 f"{path}: another run is using this folder; wait for it, or choose another"

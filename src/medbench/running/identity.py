@@ -1,17 +1,14 @@
 """What makes two runs the same run."""
 
 import json
-import re
 from typing import Any
 
 import msgspec
 
 from medbench.errors import InputError
-from medbench.models.base import Model, Settings
+from medbench.models.base import Model, Settings, secrets_in
 from medbench.suites.run_format import RUN_FORMAT, Fingerprint, Manifest
 from medbench.suites.suite import Suite
-
-_SECRET_NAME = re.compile(r"key|secret|token|password|credential|auth", re.IGNORECASE)
 
 
 def describe_run(suite: Suite, model: Model, settings: Settings) -> Manifest:
@@ -23,7 +20,7 @@ def describe_run(suite: Suite, model: Model, settings: Settings) -> Manifest:
         format=RUN_FORMAT,
         model=model.name,
         base_url=model.public_url,
-        settings=_without_secrets(stored),
+        settings=_hiding(set(secrets_in(settings.extra_body)), stored),
         suite={name: Fingerprint(len(file.rows), file.fingerprint) for name, file in suite.files.items()},
     )
 
@@ -50,13 +47,12 @@ def differences(stored: Manifest, wanted: Manifest) -> list[str]:
     return found
 
 
-def _without_secrets(value: Any, name: str = "") -> Any:
-    """Some gateways take their key in the request's body."""
+def _hiding(secrets: set[str], value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_secrets(child, key) for key, child in value.items()}
+        return {key: _hiding(secrets, child) for key, child in value.items()}
     if isinstance(value, list):
-        return [_without_secrets(child, name) for child in value]
-    return "(hidden)" if isinstance(value, str) and _SECRET_NAME.search(name) else value
+        return [_hiding(secrets, child) for child in value]
+    return "(hidden)" if value in secrets else value
 
 
 def _brief(value: object) -> str:

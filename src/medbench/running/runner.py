@@ -1,6 +1,7 @@
 """A whole run: ask, pack, score."""
 
 import math
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from medbench.running.loop import run_to_end
 from medbench.running.result import RunResult
 from medbench.running.scheduler import Job, ask, remaining
 from medbench.suites.atomic import WriteError
-from medbench.suites.suite import StrPath, Suite, load_suite
+from medbench.suites.submission import submission_name
+from medbench.suites.suite import StrPath, Suite, load_suite, user_path
 
 
 def run(
@@ -37,15 +39,17 @@ def run(
     to reply, recorded as `name`. `limit` takes the first rows of each dataset. Calling again with the same
     `out` asks only for what is missing. Raises `InputError`, `ModelError` or `RunStopped`.
     """
-    settings, endpoint, folder_path = settings or Settings(), endpoint or Endpoint(), Path(out).expanduser()
+    settings, endpoint, folder_path = settings or Settings(), endpoint or Endpoint(), user_path(out)
     _check_numbers(settings, endpoint, concurrency, limit)
     whole = load_suite(suite)
     chosen = whole.only(datasets)
     _check_apart(whole, folder_path)
     _check_text_only(chosen)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
-    with open_run(folder_path, describe_run(whole, answerer, settings)) as folder:
+    with open_run(folder_path, describe_run(whole, answerer, settings), submission_name(whole)) as folder:
         jobs = remaining(chosen, folder.journal, settings.max_tokens, limit)
+        if folder.answered:
+            print(f"Resuming: {folder.answered:,} replies of {answerer.name} are kept", file=sys.stderr)
         if jobs:
             _ask(answerer, jobs, folder)
         folder.finish_writing()

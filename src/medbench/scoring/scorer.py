@@ -50,6 +50,7 @@ def evaluate(scope: Scope, answers: Answers) -> Evaluation:
         for file, dataset in scope.scored
     }
     unanswered = [name for name in bootstraps if name not in answers.files]
+    datasets = {name: _dataset_score(bootstrap, edition) for name, bootstrap in bootstraps.items()}
     scores = Scores(
         edition=edition,
         signature=signature(scope),
@@ -59,9 +60,9 @@ def evaluate(scope: Scope, answers: Answers) -> Evaluation:
             dimension: with_interval([bootstraps[name] for name in names], edition)
             for dimension, names in by_dimension(bootstraps).items()
         },
-        datasets={name: _dataset_score(bootstrap, edition) for name, bootstrap in bootstraps.items()},
+        datasets=datasets,
         not_scored=scope.not_scored,
-        notes=_notes(scope, unanswered),
+        notes=_notes(scope, unanswered, datasets),
         warnings=_warnings(scope, answers),
         verdicts=[verdict for bootstrap in bootstraps.values() for verdict in bootstrap.tally.verdicts],
     )
@@ -82,7 +83,7 @@ def _dataset_score(bootstrap: Bootstrap, edition: str) -> DatasetScore:
     )
 
 
-def _notes(scope: Scope, unanswered: list[str]) -> list[str]:
+def _notes(scope: Scope, unanswered: list[str], datasets: dict[str, DatasetScore]) -> list[str]:
     notes = [f"Not scored: {group}." for group in describe_not_scored(scope.not_scored)]
     if scope.absent:
         present = len(scope.scored)
@@ -92,6 +93,12 @@ def _notes(scope: Scope, unanswered: list[str]) -> list[str]:
         )
     if unanswered:
         notes.append(f"Partial: no answers for {', '.join(unanswered)}, which score 0.")
+    silent = sum(
+        one.outcomes.get(why, 0) for one in datasets.values() for why in (Outcome.EMPTY, Outcome.FAILED)
+    )
+    if silent:
+        rows = sum(one.rows for one in datasets.values())
+        notes.append(f"{silent:,} of {rows:,} rows have no reply, and count as misses.")
     return notes
 
 

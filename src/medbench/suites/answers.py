@@ -107,6 +107,18 @@ def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
         answers.problems += [Problem("error", file.name, member.where, d.line, d.cause) for d in damage]
         found = [Answer(row.answer, row.line) for row in rows]
         _place(answers, file, member.where, found, match(_keys(file.rows), keys))
+        if added := _keys_added_to_gold(file, rows):
+            message = (
+                f"every `answer` is the gold itself; if the replies are in `{added[0]}`, they were not read"
+            )
+            answers.problems.append(Problem("warning", file.name, member.where, None, message))
+
+
+def _keys_added_to_gold(file: QuestionFile, rows: list[Row]) -> list[str]:
+    """Other harnesses copy the labelled row, and put the reply beside the gold."""
+    if not file.is_labelled or [row.answer for row in rows] != [row.answer for row in file.rows]:
+        return []
+    return [key for key in rows[0].fields if key not in file.rows[0].fields]
 
 
 def _read_rows(member: Member) -> tuple[list[Row], list[Damage]]:

@@ -14,6 +14,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only when the writing has succeeded."""
     draft = path.with_name(f".{path.name}.part")
     try:
+        # A pipe, a device or a link to one is written through: renaming would put a file in its place.
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            with path.open("wb") as file:
+                yield file
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
             yield file

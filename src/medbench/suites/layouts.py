@@ -54,7 +54,9 @@ def holds_rows(path: PurePath) -> bool:
     stem, suffix = path.stem, path.suffix.lower()
     if stem.startswith(EXAMPLE_FILE.removesuffix(".jsonl")):
         return False
-    is_named_as_dataset = bool(_TEST_STEM.fullmatch(stem) or find_dataset(stem))
+    is_named_as_dataset = bool(
+        _TEST_STEM.fullmatch(stem) or find_dataset(stem) or stem.casefold() in _LAYOUT_BY_LANDMARK
+    )
     if not is_named_as_dataset and find_dataset(path.parent.name) and not stem.isascii():
         # The example file, its Chinese name garbled by an unzip tool.
         return False
@@ -64,4 +66,9 @@ def holds_rows(path: PurePath) -> bool:
 def _dataset_name(member: Member) -> str:
     stem = member.path.stem
     name = found[1] if (found := _TEST_STEM.fullmatch(stem)) else stem
-    return dataset.name if (dataset := find_dataset(name)) else name
+    dataset = find_dataset(name)
+    home = find_dataset(member.path.parent.name)
+    if not dataset and home and name.casefold().startswith(home.name.casefold()):
+        # MedHC/MedHC_output.jsonl is a file of MedHC, not a new dataset.
+        dataset = home
+    return dataset.name if dataset else name

@@ -1,25 +1,45 @@
-"""Keeps a result from being written over, or among, the files that it was made from."""
+"""Keeps a result from being written over questions or replies, or among them."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from medbench.catalog import LAYOUTS
 from medbench.errors import InputError
 from medbench.suites.containers import RUN_MANIFEST
+from medbench.suites.encodings import decode
 from medbench.suites.layouts import holds_rows
-from medbench.suites.run_format import JOURNAL, is_run_folder
-from medbench.suites.suite import SUITE_FILE, StrPath, locate
+from medbench.suites.run_format import JOURNAL, SCORES, is_run_folder
+from medbench.suites.suite import SUITE_FILE, StrPath, locate, user_path
 
-_RUN_FILES = {RUN_MANIFEST, JOURNAL, *(f"{folder}.zip" for folder in LAYOUTS)}
+_ROW_START = re.compile(r'\s*[\[{].*"question"\s*:', re.DOTALL)
+_HEAD_BYTES = 65_536
 
 
-def ensure_not_input(output: Path, inputs: Iterable[StrPath]) -> None:
-    target = output.resolve()
+def output_path(output: StrPath, inputs: Iterable[StrPath]) -> Path:
+    path = user_path(output)
+    target = path.resolve()
     if target.is_dir():
-        raise InputError(f"{output}: is a folder; name a file")
+        raise InputError(f"{path}: is a folder; name a file")
     sources = [locate(source).resolve() for source in inputs]
-    if target in sources or (is_run_folder(target.parent) and target.name in _RUN_FILES):
-        raise InputError(f"{output}: holds questions or replies, and is not overwritten; name another file")
+    in_a_run = is_run_folder(target.parent)
+    if (
+        target in sources
+        or (in_a_run and target.name in (RUN_MANIFEST, JOURNAL, SCORES))
+        or _holds_data(target)
+    ):
+        raise InputError(f"{path}: holds questions or replies, and is not overwritten; write it elsewhere")
     among_rows = any(target.is_relative_to(source) and not is_run_folder(source) for source in sources)
-    if among_rows and not is_run_folder(target.parent) and (holds_rows(target) or target.name == SUITE_FILE):
-        raise InputError(f"{output}: would be taken for a file of questions or answers; write it elsewhere")
+    if among_rows and not in_a_run and (holds_rows(target) or target.name == SUITE_FILE):
+        raise InputError(f"{path}: would be taken for a file of questions or answers; write it elsewhere")
+    return path
+
+
+def _holds_data(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+    except OSError:
+        return True
+    return head.startswith(b"PK") or bool(_ROW_START.match(decode(head)))

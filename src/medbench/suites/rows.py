@@ -8,6 +8,9 @@ from typing import Any
 from medbench.catalog import Dataset, Kind
 from medbench.question import Question
 
+DEPARTMENT = "department"
+"""The field of `other` that names a question's clinical department."""
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -18,7 +21,9 @@ class Row:
     @property
     def prompt(self) -> str:
         passage, question = self.fields.get("passage"), self.fields["question"]
-        return f"{passage}\n{question}" if isinstance(passage, str) and passage.strip() else str(question)
+        if isinstance(passage, list):
+            passage = "\n".join(map(str, passage))
+        return f"{passage}\n{question}" if passage and not is_blank(passage) else str(question)
 
     @property
     def other(self) -> dict[str, Any]:
@@ -27,11 +32,16 @@ class Row:
 
     @property
     def id(self) -> str:
-        """`other.id` as text, or "" if there is none."""
-        value = self.other.get("id")
+        return self.value_of("id")
+
+    def value_of(self, field: str) -> str:
+        """A field of `other` as text, or "" if the row lacks it."""
+        value = self.other.get(field)
         if isinstance(value, float) and value.is_integer():
             value = int(value)
-        return "" if is_blank(value) else str(value)
+        if isinstance(value, list):
+            value = "、".join(map(str, value))
+        return "" if is_blank(value) else str(value).strip()
 
     @property
     def answer(self) -> object:

@@ -14,6 +14,7 @@ from medbench.suites.containers import RUN_MANIFEST
 
 RUN_FORMAT = 1
 JOURNAL = "replies.jsonl"
+SCORES = "scores.json"
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -74,10 +75,10 @@ class Journal(msgspec.Struct):
         self.completion_tokens += entry.reply.completion_tokens
         key = (entry.dataset, entry.row)
         earlier = self.entries.get(key)
-        if earlier is None or earlier.reply.stop is Stop.FAILED or entry.reply.stop in (Stop.DONE, Stop.CUT):
+        if earlier is None or earlier.reply.stop is Stop.FAILED or without_reasoning(entry.reply.text).text:
             self.entries[key] = entry
         elif entry.reply.stop is not Stop.FAILED:
-            # Asked again and refused for good: the earlier, cut reply is the best there will be.
+            # Asked again, and nothing came of it: the earlier, cut reply is the best there is.
             self.entries[key] = msgspec.structs.replace(earlier, max_tokens=entry.max_tokens)
 
 

@@ -60,6 +60,12 @@ class Suite:
     def is_labelled(self) -> bool:
         return all(file.is_labelled for file in self.files.values())
 
+    def ensure_has_field(self, name: str) -> None:
+        rows = [row for file in self.files.values() for row in file.rows]
+        if not any(row.value_of(name) for row in rows):
+            fields = ", ".join(sorted({field for row in rows for field in row.other})) or "none"
+            raise InputError(f"{self.where}: no row has {name!r} in `other`; the fields are: {fields}")
+
     def only(self, names: Iterable[str] | None) -> Self:
         """The suite with just these datasets, named in any letter case. None keeps all."""
         if names is None:
@@ -77,11 +83,16 @@ class Suite:
         return replace(self, files={name: file for name, file in self.files.items() if name in wanted})
 
 
+def user_path(path: StrPath) -> Path:
+    if path == "":
+        raise InputError("a path is empty")
+    # Unlike Path's method, this leaves a name such as ~$copy.zip as it is.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def locate(source: StrPath) -> Path:
     """The word `sample` is always the bundled suite; a folder of that name is `./sample`."""
-    if source == "":
-        raise InputError("a path is empty")
-    return _SAMPLE if source == "sample" else Path(source).expanduser()
+    return _SAMPLE if source == "sample" else user_path(source)
 
 
 def load_suite(source: StrPath) -> Suite:
@@ -90,12 +101,12 @@ def load_suite(source: StrPath) -> Suite:
         raise InputError(f"{source}: this is a run's folder, not a suite; are the arguments swapped?")
     members = dataset_files(container)
     layout = detect_layout(container, members)
-    files = {name: _read_questions(name, member) for name, member in members.items()}
+    files = {name: read_questions(name, member) for name, member in members.items()}
     edition = _stated_edition(container) or layout.edition
     return Suite(str(source), container.path, layout, edition, files)
 
 
-def _read_questions(name: str, member: Member) -> QuestionFile:
+def read_questions(name: str, member: Member) -> QuestionFile:
     rows = []
     for found in parse_records(decode(member.read()), member.where):
         if isinstance(found, Damage):

@@ -3,7 +3,7 @@
 import re
 import urllib.request
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 
@@ -17,7 +17,9 @@ _FRAMING_HEADERS = ("content-length", "transfer-encoding")
 
 
 class Address:
-    def __init__(self, base_url: str, api_key: str | None, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self, base_url: str, api_key: str | None, headers: Mapping[str, str], body_secrets: Iterable[str]
+    ) -> None:
         base = _http_url(base_url)
         if base is None:
             # Not shown: it may hold a password, or be a key pasted in the wrong place.
@@ -43,7 +45,7 @@ class Address:
         self.headers = {name: value for name, value in ours.items() if name.lower() not in overridden} | given
         self.has_credentials = bool(login or key or given)
 
-        secrets = [key, *given.values(), *base.query.values()]
+        secrets = [key, *given.values(), *base.query.values(), *body_secrets]
         secrets += [value.rpartition(" ")[2] for value in given.values()]
         for url in filter(None, (base, self.proxy)):
             secrets += [url.password or url.user or "", _basic_login(url)]

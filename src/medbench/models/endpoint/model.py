@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from medbench.errors import InputError, ModelError
-from medbench.models.base import Model, Settings
+from medbench.models.base import Model, Settings, secrets_in
 from medbench.models.endpoint.address import Address
 from medbench.models.endpoint.connection import Connection
 from medbench.models.endpoint.faults import Cause, Fault
@@ -70,7 +70,7 @@ class EndpointModel(Model):
             raise InputError("--timeout must be a number of seconds above 0")
         self.name = name
         self.concurrency = concurrency
-        self._address = Address(base_url, api_key, headers or {})
+        self._address = Address(base_url, api_key, headers or {}, secrets_in(settings.extra_body))
         self.public_url = self._address.public_url
         """The base URL with no credentials or query."""
         self._timeout = timeout
