@@ -5,7 +5,9 @@ import sys
 
 import typer
 
+from medbench.cli.build import build
 from medbench.cli.datasets import datasets
+from medbench.cli.importing import import_
 from medbench.cli.output import tell
 from medbench.cli.run import run
 from medbench.cli.score import score
@@ -19,8 +21,8 @@ app = typer.Typer(
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
 )
-for command in (run, score, datasets):
-    app.command()(command)
+for command in (run, score, import_, build, datasets):
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:

@@ -1,9 +1,19 @@
 """medbench datasets"""
 
+from typing import Annotated
 
-def datasets() -> None:
-    """List the datasets, with their tasks, dimensions and metrics."""
+from typer import Argument
+
+
+def datasets(
+    suite: Annotated[
+        str | None, Argument(metavar="[SUITE]", help="A folder, a zip, one file, or `sample`.")
+    ] = None,
+) -> None:
+    """List the catalog's datasets, or show what a suite holds."""
     from medbench.reports.catalog import catalog_table
+    from medbench.reports.contents import contents_text
     from medbench.reports.table import aligned
+    from medbench.suites.suite import load_suite
 
-    print(aligned(catalog_table("v1")))
+    print(aligned(catalog_table("v1")) if suite is None else contents_text(load_suite(suite)))

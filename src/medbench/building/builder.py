@@ -1,0 +1,80 @@
+"""Writes a test as two suites: the questions to hand out, and their labelled twin."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from medbench.building.examples import example_row
+from medbench.building.suite_folder import CREDITS, dataset_path, write_rows
+from medbench.building.variants import Variant, handed_out, vary
+from medbench.errors import InputError
+from medbench.suites.atomic import WriteError, write_file
+from medbench.suites.layouts import EXAMPLE_FILE
+from medbench.suites.suite import SUITE_FILE, SUITE_FORMAT, Suite
+
+QUESTIONS, KEY = "questions", "key"
+
+
+def build(
+    suite: Suite, out: Path, seed: int, sample: int | None = None, stratify: str | None = None
+) -> list[Variant]:
+    _check(suite, out, sample, stratify)
+    variants = [vary(file, seed, sample, stratify) for file in suite.files.values()]
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".build-", dir=out) as draft:
+            _write(Path(draft), suite, variants, seed)
+            _move_in(Path(draft), out)
+    except OSError as error:
+        raise WriteError(out, error) from None
+    return variants
+
+
+def _check(suite: Suite, out: Path, sample: int | None, stratify: str | None) -> None:
+    for file in suite.files.values():
+        if bare := next((row for row in file.rows if not row.has_gold), None):
+            raise InputError(
+                f"{file.where}: line {bare.line}: no gold; a test is built from a labelled suite"
+            )
+    if sample is not None and sample < 1:
+        raise InputError(f"--sample must be at least 1, not {sample}")
+    if stratify is not None:
+        if sample is None:
+            raise InputError("--stratify shares out a sample, so it needs --sample")
+        suite.ensure_has_field(stratify)
+    if out.resolve().is_relative_to(suite.path.resolve()):
+        raise InputError(
+            f"{out}: lies in the suite, which would then hold each dataset thrice; choose another --out"
+        )
+
+
+def _write(root: Path, suite: Suite, variants: list[Variant], seed: int) -> None:
+    for variant in variants:
+        name = variant.file.name
+        write_rows(dataset_path(root / KEY, suite.layout, name), variant.rows)
+        path = dataset_path(root / QUESTIONS, suite.layout, name)
+        write_rows(path, map(handed_out, variant.rows))
+        if suite.layout.has_dataset_folders:
+            write_rows(path.with_name(EXAMPLE_FILE), [example_row(name, variant.file.dataset)])
+    stated = f'format = {SUITE_FORMAT}\nedition = "{suite.edition}"\n'
+    write_file(root / QUESTIONS / SUITE_FILE, stated.encode())
+    write_file(root / KEY / SUITE_FILE, f"{stated}seed = {seed}\n".encode())
+    # The credits say where the answers can be looked up, so they go with the key.
+    if (suite.path / CREDITS).is_file():
+        shutil.copyfile(suite.path / CREDITS, root / KEY / CREDITS)
+
+
+def _move_in(draft: Path, out: Path) -> None:
+    """An earlier key may be the only way to mark a test that is out already, so it is never replaced."""
+    for half in (KEY, QUESTIONS):
+        if (out / half).exists() and _contents(out / half) != _contents(draft / half):
+            raise InputError(
+                f"{out / half}: holds another build, which is not overwritten; choose another --out"
+            )
+    for half in (KEY, QUESTIONS):
+        if not (out / half).exists():
+            (draft / half).rename(out / half)
+
+
+def _contents(folder: Path) -> dict[Path, bytes]:
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}

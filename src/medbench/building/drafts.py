@@ -1,0 +1,39 @@
+"""Questions as a source file gives them, before they have a prompt."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    place: int
+    """Where the user finds it in the file, counted in the source's `unit` from 1."""
+    text: str
+    """The stem, case, sentence or dialogue alone, with no instruction and no options."""
+    answer: object = None
+    """The gold as a person typed it, or an exact JSON value. For a text, a list is several references."""
+    points: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """Their texts in order, without letters."""
+    candidates: tuple[str, ...] = ()
+    """The labels, departments or terms to offer. If none, they are drawn from the whole file's gold."""
+    is_whole_prompt: bool = False
+    """`text` has an instruction that cannot be taken out, so it is sent as it is."""
+    other: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Skip:
+    place: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Source:
+    format: str
+    """In a few words, for the user."""
+    unit: str
+    """What a place counts: "row", "line" or "item"."""
+    entries: list[Draft | Skip]
+    notes: list[str] = field(default_factory=list)
+    """Choices made in reading the file that the user should see, such as which column was the question."""

@@ -1,0 +1,142 @@
+"""Adds a source file's questions to a dataset of a labelled suite."""
+
+import difflib
+import hashlib
+import json
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from medbench.building.drafts import Draft, Skip, Source
+from medbench.building.labelling import has_like_options, label
+from medbench.building.suite_folder import SuiteFolder
+from medbench.catalog import DATASETS, Dataset, find_dataset
+from medbench.errors import InputError
+from medbench.suites.problems import describe_lines
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    source: Source
+    dataset: str
+    kept: int
+    skips: list[Skip]
+    warnings: list[str]
+    added: int
+    changed: int
+    """Questions that the dataset had already, with another gold."""
+    total: int
+    path: Path
+
+
+def dataset_named(name: str) -> Dataset:
+    if dataset := find_dataset(name):
+        return dataset
+    close = difflib.get_close_matches(name, DATASETS, n=1)
+    hint = f"did you mean {close[0]}?" if close else "`medbench datasets` lists them"
+    raise InputError(f"no dataset named {name!r}; {hint}")
+
+
+def import_source(
+    source: Source, origin: Path, dataset: Dataset, suite: SuiteFolder, replace: bool = False
+) -> Imported:
+    """`origin` is the file that `source` was read from. The suite changes in one step, or not at all."""
+    results = list(label([one for one in source.entries if isinstance(one, Draft)], dataset))
+    skips = sorted(
+        (one for one in (*source.entries, *results) if isinstance(one, Skip)), key=lambda one: one.place
+    )
+    kept = [one for one in results if not isinstance(one, Skip)]
+    if not kept:
+        first = f"; {source.unit} {skips[0].place}: {skips[0].reason}" if skips else ""
+        raise InputError(
+            f"{origin}: read as {source.format}, but holds no usable {dataset.name} question{first}"
+        )
+    incoming = [
+        {
+            **row,
+            "other": _other(draft, dataset),
+            "origin": {"file": origin.name, source.unit: draft.place, "key": _key(draft)},
+        }
+        for draft, row in kept
+    ]
+    earlier = suite.rows_of(dataset)
+    if replace:
+        earlier.clear()
+    rows, changed = _merged(earlier, incoming)
+    return Imported(
+        source=source,
+        dataset=dataset.name,
+        kept=len(kept),
+        skips=skips,
+        warnings=_warnings([draft for draft, _ in kept], source.unit) + _left_behind(rows, incoming, origin),
+        added=len(rows) - len(earlier),
+        changed=changed,
+        total=len(rows),
+        path=suite.write(dataset, rows),
+    )
+
+
+def _other(draft: Draft, dataset: Dataset) -> Fields:
+    """`id` ties the orders of a circular question together, so it must be ours, and unique."""
+    theirs = {
+        f"original_{name}" if name in ("id", "source") else name: value for name, value in draft.other.items()
+    }
+    return {"source": dataset.name, "id": None, **theirs}
+
+
+def _key(draft: Draft) -> str:
+    """Stands for the question whatever its gold and candidates, so that a corrected file finds its rows."""
+    asked = json.dumps(["".join(part.split()) for part in (draft.text, *draft.options)])
+    return hashlib.sha256(asked.encode()).hexdigest()[:16]
+
+
+def _origin(row: Fields) -> Fields:
+    origin = row.get("origin")
+    return origin if isinstance(origin, dict) else {}
+
+
+def _merged(earlier: list[Fields], incoming: list[Fields]) -> tuple[list[Fields], int]:
+    rows, changed = list(earlier), 0
+    places: defaultdict[object, deque[int]] = defaultdict(deque)
+    for place, row in enumerate(rows):
+        places[_origin(row).get("key")].append(place)
+    ids = (row["other"].get("id") for row in rows if isinstance(row.get("other"), dict))
+    last_id = max((int(id) for id in ids if str(id).isdecimal()), default=0)
+    for row in incoming:
+        if waiting := places[row["origin"]["key"]]:
+            place = waiting.popleft()
+            before, rows[place] = rows[place], row
+            row["other"]["id"] = before["other"]["id"]
+            changed += any(before.get(name) != row.get(name) for name in ("answer", "points"))
+        else:
+            last_id += 1
+            row["other"]["id"] = last_id
+            rows.append(row)
+    return rows, changed
+
+
+def _warnings(drafts: list[Draft], unit: str) -> list[str]:
+    first: dict[str, Draft] = {}
+    found: defaultdict[str, list[int]] = defaultdict(list)
+    for draft in drafts:
+        original = first.setdefault(_key(draft), draft)
+        if original is not draft:
+            agrees = (original.answer, original.points) == (draft.answer, draft.points)
+            found["duplicate of an earlier question" + ("" if agrees else ", with another answer")].append(
+                draft.place
+            )
+        if has_like_options(draft):
+            found["two options have the same text"].append(draft.place)
+    return [f"{describe_lines(sorted(set(places)), unit)}: {what}; kept" for what, places in found.items()]
+
+
+def _left_behind(rows: list[Fields], incoming: list[Fields], origin: Path) -> list[str]:
+    stale = sum(_origin(row).get("file") == origin.name for row in rows) - len(incoming)
+    if stale <= 0:
+        return []
+    return [
+        f"{stale:,} questions of an earlier {origin.name} are gone from it but stay; --replace drops them"
+    ]

@@ -1,0 +1,62 @@
+"""One seeded variant of a labelled dataset: its questions drawn, reworded and reordered."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from random import Random
+from typing import Any
+
+from medbench.building.option_orders import Ordering, in_new_orders
+from medbench.building.prompts import with_random_instruction
+from medbench.building.sampling import drawn
+from medbench.catalog import Kind
+from medbench.scoring.circular import questions_of
+from medbench.scoring.marking import mark_row
+from medbench.suites.rows import Row
+from medbench.suites.suite import QuestionFile
+
+
+@dataclass
+class Variant:
+    file: QuestionFile
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """With their gold and every kept column."""
+    questions: int = 0
+    orderings: Counter[Ordering] = field(default_factory=Counter)
+    foreign_instructions: int = 0
+    """Questions that keep an instruction of their own, under one of our lead-ins."""
+
+
+def vary(file: QuestionFile, seed: int, sample: int | None, stratify: str | None) -> Variant:
+    # Seeded by the dataset, so that adding another to the suite does not change this one.
+    random = Random(f"{seed}:{file.name}")
+    # A question that is circular already goes in once.
+    numbers = {id(file.rows[positions[0]]): positions[0] + 1 for positions in questions_of(file)}
+    variant = Variant(file)
+    for row in drawn([file.rows[number - 1] for number in numbers.values()], sample, stratify, random):
+        _, verdict = mark_row(file, numbers[id(row)], None)
+        _add(variant, row, verdict.gold, random)
+    return variant
+
+
+def handed_out(row: dict[str, Any]) -> dict[str, Any]:
+    """Only what is named here, so that no column that a user kept can leak."""
+    other = {name: row["other"][name] for name in ("source", "id")}
+    return {"question": row["question"], "options": row["options"], "answer": None, "other": other}
+
+
+def _add(variant: Variant, row: Row, gold: Any, random: Random) -> None:
+    question = row.question(variant.file.dataset)
+    prompt, is_ours = with_random_instruction(question.prompt, variant.file.dataset, random)
+    variant.questions += 1
+    variant.foreign_instructions += not is_ours
+    changes: list[dict[str, Any]] = [{}]
+    options = None
+    if question.kind in (Kind.OPTION, Kind.OPTIONS):
+        ordering, changes = in_new_orders(replace(question, prompt=prompt), frozenset(gold), random)
+        variant.orderings[ordering] += 1
+        options = list(question.options) or None
+    kept = {name: value for name, value in row.fields.items() if name not in ("passage", "others")}
+    other = {**row.other, "source": variant.file.name, "id": variant.questions}
+    variant.rows += [
+        {**kept, "question": prompt, "options": options, "other": other, **one} for one in changes
+    ]

@@ -1,0 +1,38 @@
+"""medbench import"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from medbench.errors import InputError
+
+
+def import_(
+    file: Annotated[Path, Argument(metavar="FILE", help="A public dataset's file, or your own table.")],
+    dataset: Annotated[str, Option(metavar="NAME", help="Which dataset its questions are for.")],
+    out: Annotated[str, Option(metavar="SUITE", help="The suite's folder, new or to add to.")],
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=HEADER", help="Say which column is which, such as answer=标准答案."),
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Drop the questions that the dataset has.")] = False,
+) -> None:
+    """Add labelled questions to a suite."""
+    from medbench.building.importing import dataset_named, import_source
+    from medbench.building.sources import read_source
+    from medbench.building.suite_folder import SuiteFolder
+    from medbench.cli.import_summary import print_imported
+    from medbench.suites.suite import user_path
+
+    target, suite = dataset_named(dataset), SuiteFolder(user_path(out))
+    suite.ensure_apart(file)
+    source = read_source(file, target, _columns(column or []), sheet)
+    print_imported(file, import_source(source, file, target, suite, replace))
+
+
+def _columns(pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise InputError("--column takes ROLE=HEADER, such as answer=标准答案")
+    return {role.strip(): header.strip() for role, _, header in (pair.partition("=") for pair in pairs)}
