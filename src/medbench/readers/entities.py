@@ -1,5 +1,6 @@
 """Reads named entities as (type, entity), with the second edition's names for the types."""
 
+import re
 from collections.abc import Iterator
 
 from medbench.question import Question
@@ -30,6 +31,7 @@ _TYPE, _ENTITY = "类型", "实体"
 _PAIR = Labels(
     {_TYPE: "实体类型 类别 实体类别 type label category", _ENTITY: "实体名称 名称 entity entities name text"}
 )
+_TYPE_LAST = re.compile(r"(.{1,60}?) ?(?:[(（:：→]|->|——|- ) ?(?:类型[:：])?([^()（）:：]{2,12})[)）]?。?")
 
 
 def read_entities(answer: object, question: Question) -> Reading[Items] | None:
@@ -70,7 +72,10 @@ def _names(entities: object) -> object:
 def _from_text(text: str) -> Reading[Items] | None:
     lines = plain_lines(text)
     return (
-        gather(text, _in_literals(text)) or gather(text, _in_table(lines)) or gather(text, _in_lines(lines))
+        gather(text, _in_literals(text))
+        or gather(text, _in_table(lines))
+        or gather(text, _in_lines(lines))
+        or gather(text, _before_their_types(lines))
     )
 
 
@@ -108,7 +113,7 @@ def _in_table(lines: list[Line]) -> Iterator[Found]:
 
 def _in_lines(lines: list[Line]) -> Iterator[Found]:
     """Lines `type：a, b`, and types with their entities on the lines below."""
-    labelled = [_TYPES.in_line(line.text) for line in lines]
+    labelled = list(_TYPES.in_lines(lines))
     is_inline = any(split_values(value) for pairs in labelled for _, value in pairs)
     heading: tuple[str, Line] | None = None
     for index, (line, pairs) in enumerate(zip(lines, labelled, strict=True)):
@@ -126,6 +131,14 @@ def _in_lines(lines: list[Line]) -> Iterator[Found]:
             yield Found(_items(heading[0], values), heading[1].start, line.end)
         else:
             heading = None
+
+
+def _before_their_types(lines: list[Line]) -> Iterator[Found]:
+    """An entity to a line, and then its type: 布洛芬（药物）, 布洛芬：药物."""
+    for line in lines:
+        match = _TYPE_LAST.fullmatch(line.text)
+        if match and (key := _TYPES.key(match[2])) and (line.listed or "，" not in match[1]):
+            yield Found(_items(key, without_none([bare_value(match[1])])), line.start, line.end)
 
 
 def _is_under(heading: Line, line: Line, previous: Line, is_inline: bool) -> bool:

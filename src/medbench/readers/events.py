@@ -78,4 +78,5 @@ def _events(record: Record, unmarked: frozenset[str], exact: bool) -> list[Item]
     )
     if not descriptions and not sites and (not subject if exact else is_none(subject)):
         return []
+    status = status.partition("(")[0] or status  # 否定（没有呕吐） gives its reason.
     return [(subject, "" if status in unmarked or is_none(status) else status, descriptions, sites)]

@@ -6,18 +6,24 @@ from collections.abc import Iterator
 from functools import partial
 
 from medbench.question import Question
+from medbench.readers.asides.remarks import is_remark_label, without_bracketed_remarks
 from medbench.readers.folding import fold
 from medbench.readers.literals import MAX_DEPTH, Literal, find_literals, strings_in
-from medbench.readers.markup import is_unknown, plain_lines, split_outside_brackets
+from medbench.readers.markup import Line, is_unknown, plain_lines
 from medbench.readers.reading import Items, Reading
+from medbench.readers.structured.asked import (
+    NAME_KEYS,
+    VALUE_KEYS,
+    asked_fields,
+    is_placeholder,
+    named_fields,
+)
 from medbench.readers.structured.field_lines import Field, fields_in_lines, fields_in_table
 from medbench.readers.structured.passages import read_answer
 
-_ASKED_IN_A_SENTENCE = re.compile(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
-_NAME_KEYS = frozenset(["字段", "字段名", "字段名称", "项目", "错误类型", "field", "key", "name"])
-_VALUE_KEYS = frozenset(["值", "字段值", "内容", "结果", "修改建议", "value"])
+__all__ = ["asked_fields", "read_fields"]
+
 _QUOTED_KEY = re.compile(r"""^[ \t]*+(?=['"][^'"\n]{1,60}+['"] ?[:：])""", re.MULTILINE)
-_QUOTED_IN_BRACES = re.compile(r"""\{\s*+['"“‘]""")
 _LIST_OF_DICTS = re.compile(r"\[\s*+\{")
 _NUMBER_AND_UNIT = re.compile(r"(-?\d[\d./×x*~-]*+)(.+)")
 # A sum of money may come after its working and before a remark in brackets.
@@ -26,55 +32,54 @@ _MONEY = re.compile(r"(?:[-+×*/%()\d.元天]++=)*+(-?\d[\d.]*+)元(?:\(.*\))?")
 
 def read_fields(answer: object, question: Question) -> Reading[Items] | None:
     asked = frozenset(map(fold, asked_fields(question)))
-    return read_answer(answer, question.prompt, partial(_from_value, asked), partial(_from_text, asked))
+    reading = read_answer(
+        answer, question.prompt, partial(_from_value, asked), partial(_from_text, asked, question.prompt)
+    )
+    if reading is None:
+        return None
+    values = dict(
+        _folded(_as_asked(str(item[0]), asked), str(item[1])) for item in sorted(reading.value, key=str)
+    )
+    # A 备注 that the report itself holds is a field; any other is the model's own.
+    own = {name for name in values if is_remark_label(name) and name not in question.prompt.casefold()}
+    fields = [(name, value) for name, value in values.items() if name not in own]
+    return Reading(frozenset(fields or values.items()), reading.evidence)
 
 
-def asked_fields(question: Question) -> list[str]:
-    """The fields that the prompt lists, names in a sentence or shows in its examples. Best effort."""
-    prompt = question.prompt
-    names = _listed_fields(prompt)
-    if not names and (sentence := _ASKED_IN_A_SENTENCE.search(prompt[:2000])):
-        names = [name.strip() for name in split_outside_brackets(sentence[1], "、，,")]
-    if not names:
-        names = [name for found in find_literals(prompt) for name in _shown_fields(found, prompt)]
-    return [name for name in dict.fromkeys(names) if name]
-
-
-def _shown_fields(found: Literal, prompt: str) -> list[str]:
-    """The keys of a worked example, or the members of a set of names to choose from."""
-    if not found.closed or not _QUOTED_IN_BRACES.match(prompt, found.start):
-        return []
-    if isinstance(found.value, dict):
-        return list(found.value)
-    names = strings_in(found.value)
-    return names if len(names) > 1 else []
-
-
-def _listed_fields(prompt: str) -> list[str]:
-    """The bullets under the last line that announces fields."""
-    names: list[str] = []
-    is_open = False
-    for line in plain_lines(prompt):
-        if is_open and line.listed:
-            names.append(line.text)
-        elif is_open := "字段" in line.text and line.text.endswith((":", "：")):
-            names = []
-    return names
+def _as_asked(name: str, asked: frozenset[str]) -> str:
+    """体温 stands for 体温(℃), where the prompt asks for no other 体温."""
+    with_units = [field for field in asked if field.startswith(f"{name}(") and field.endswith(")")]
+    return with_units[0] if len(with_units) == 1 and name not in asked else name
 
 
 def _from_value(asked: frozenset[str], value: object) -> Items | None:
     return frozenset(_in_value(value, asked).items()) or None
 
 
-def _from_text(asked: frozenset[str], text: str) -> Reading[Items] | None:
+def _from_text(asked: frozenset[str], prompt: str, text: str) -> Reading[Items] | None:
     lines = plain_lines(text)
-    fields = list(_in_literals(text, asked)) or fields_in_table(lines, asked) or fields_in_lines(lines, asked)
+    fields = (
+        list(_in_literals(text, asked))
+        or fields_in_table(lines, asked)
+        or _before_afterword(fields_in_lines(lines, asked), lines, prompt)
+    )
+    fields = [field for field in fields if not is_placeholder(field.name, field.value)]
     if not fields:
         return None
     # A field given twice has its last value, so hedging earns nothing.
     values = dict(_folded(field.name, field.value) for field in fields)
     start, end = min(field.start for field in fields), max(field.end for field in fields)
     return Reading(frozenset(values.items()), text[start:end].strip())
+
+
+def _before_afterword(fields: list[Field], lines: list[Line], prompt: str) -> list[Field]:
+    """Where the prompt names every field, closing paragraphs with other labels (建议：…) are comment."""
+    if not named_fields(prompt):
+        return fields
+    wording = fold(prompt)
+    ends = [field.end for field in fields if fold(field.name) in wording]
+    afterword = next((line for line in lines if ends and line.after_gap and line.start > ends[-1]), None)
+    return [field for field in fields if not afterword or field.start < afterword.start]
 
 
 def _in_literals(text: str, asked: frozenset[str]) -> Iterator[Field]:
@@ -126,7 +131,7 @@ def _leaves(
 def _as_one_field(value: dict[object, object], is_in_list: bool) -> dict[object, object]:
     """{"字段": name, "值": value} as {name: value}. In a list it may be cut off before its value."""
     first, *rest = (fold(str(key)) for key in value)
-    if first in _NAME_KEYS and (len(rest) == 1 and rest[0] in _VALUE_KEYS if rest else is_in_list):
+    if first in NAME_KEYS and (len(rest) == 1 and rest[0] in VALUE_KEYS if rest else is_in_list):
         name, *stated = value.values()
         return {"".join(strings_in(name)): stated}
     return value
@@ -134,6 +139,7 @@ def _as_one_field(value: dict[object, object], is_in_list: bool) -> dict[object,
 
 def _folded(name: str, value: str) -> tuple[str, str]:
     """A field without what adds nothing: a closing full stop, or the unit that its name states."""
+    value = without_bracketed_remarks(value) or value
     name, value = fold(name).rstrip(":"), fold(fold(value).rstrip("。") or value)
     number = _NUMBER_AND_UNIT.fullmatch(value)
     if number and name.endswith(f"({number[2]})"):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 MAX_DEPTH = 32
 
 _CLOSERS = {"[": "]", "{": "}", "(": ")"}
-_QUOTES = {'"': '"', "'": "'", "“": "”", "”": "”", "‘": "’"}
+_QUOTES = {'"': '"', "'": "'", "“": "”", "”": "”", "‘": "’", "’": "’"}
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", "/": "/", "'": "'", '"': '"'}
 
@@ -25,7 +25,9 @@ _BARE_VALUE = re.compile(r"(?:[^,，\[\]{}\n`/ ]++|/(?!/)| (?!# ))*+")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,29})(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,3})?")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.S)
 # A quote ends its string only where the literal can go on, so that "Murphy's" needs no escape.
-_AFTER_STRING = r"""[ \t]*+(?:[,:\]}\r\n#]|//|/\*|\Z|[，：、;；)]\s*+(?:[-\[\]{}(,'"“‘0-9]|\Z))|[ \t]++['"]"""
+_AFTER_STRING = (
+    r"""[ \t]*+(?:[,:\]}\r\n#]|//|/\*|\Z|[，：、;；)]\s*+(?:[-\[\]{}(,'"“‘’0-9]|\Z))|[ \t]++['"]"""
+)
 _STRING_BODY = {
     quote: re.compile(rf"(?:[^\\{quote}]++|\\.?|{quote}(?!{_AFTER_STRING}))*+", re.S)
     for quote in _QUOTES.values()

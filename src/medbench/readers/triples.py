@@ -137,12 +137,20 @@ def _in_order(parts: list[str]) -> Record | None:
     return {_RELATION: parts[places[0]], _HEAD: head, _TAIL: tail}
 
 
+def _out_of_slots(record: Record) -> Record:
+    """Brackets around every part, as in 头实体：<流感>, are the form's and not the entity's."""
+    parts = {key: part for key, part in record.items() if isinstance(part, str)}
+    is_slotted = all(part[:1] + part[-1:] in ("<>", "[]", "【】") for part in parts.values())
+    return record | {key: part[1:-1] for key, part in parts.items()} if is_slotted else record
+
+
 def _triples(record: Record, exact: bool) -> list[Item]:
     """A triple for each tail, or none for a blank form."""
+    record = record if exact else _out_of_slots(record)
     relation, head = (fold("、".join(strings_in(record.get(key)))) for key in (_RELATION, _HEAD))
     tails = [fold(tail) for tail in strings_in(record.get(_TAIL))] or [""]
     is_blank = (lambda part: not part) if exact else is_none
     has_head = not is_blank(head)
-    return [
-        (_SPELLINGS.get(relation, relation), head, tail) for tail in tails if has_head or not is_blank(tail)
-    ]
+    # 尾实体：未提及 says that the text has no such relation.
+    stated = [tail for tail in tails if not is_blank(tail) or (has_head and not tail.isalpha())]
+    return [(_SPELLINGS.get(relation, relation), head, tail) for tail in stated]

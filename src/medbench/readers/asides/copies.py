@@ -1,9 +1,9 @@
 """Blanks out what a reply copies from its prompt, so that a worked example is not taken for the answer."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from medbench.readers.asides.wording import places_in, squeeze, squeezed_lines, written_lines
 from medbench.readers.markup import Line, plain_lines
 
 _TELLING_LENGTH = 12
@@ -12,16 +12,10 @@ _TELLING_LENGTH = 12
 _SHORTEST_PROMPT = 30
 """A shorter prompt may be a bare phrase that is its own answer."""
 
-_VISIBLE = re.compile(r"\S")
-
-
-def squeeze(text: str) -> str:
-    return "".join(text.split())
-
 
 @lru_cache(maxsize=16)
 def prompt_lines(prompt: str) -> tuple[str, ...]:
-    return tuple(line.text for line in plain_lines(prompt.replace("\\n", "\n")))
+    return tuple(line.text for line in plain_lines("\n".join(written_lines(prompt))))
 
 
 def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
@@ -34,17 +28,17 @@ def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
 
 
 def without_whole_prompt(reply: str, prompt: str) -> str:
-    """Blank out copies of the whole prompt, or of its beginning, however they are spaced."""
+    """Blank out copies of the whole prompt, or of its beginning, however they are laid out."""
     if len(reply) < _TELLING_LENGTH:
         return reply
-    said, asked = squeeze(reply), squeeze(prompt)
+    said, asked = squeeze(reply), "".join(squeezed_lines(prompt))
     if len(said) < _TELLING_LENGTH or len(asked) < _SHORTEST_PROMPT:
         return reply
     if asked.startswith(said):
         return ""
     if asked not in said:
         return reply
-    places = [character.start() for character in _VISIBLE.finditer(reply)]
+    places = places_in(reply)
     spans, found = [], said.find(asked)
     while found >= 0:
         spans.append((places[found], places[found + len(asked) - 1] + 1))

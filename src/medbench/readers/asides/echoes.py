@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from medbench.readers.asides.wording import places_in, squeeze, squeezed_lines
 from medbench.readers.markup import plain_lines, split_heading
 
 _EXAMPLE = re.compile(
@@ -14,10 +15,7 @@ _EXAMPLE = re.compile(
     r"|(?:新的?|下一[个段])?(?:医学文本|医疗报告|门诊病历|输入(?:报告|文本|病历.{0,12})?)\d?"
 )
 _INSTRUCTION = re.compile("格式|表单|示例")
-_LINE_BREAK = re.compile(r"\n|\\n")
-_LAYOUT = re.compile(r"\\n|[\s*#`]")
 _END_OF_BOLD = re.compile(r"\A\*\*\s")
-_NARROW = str.maketrans("：，；（）", ":,;()")
 _SEED = 6
 _SHORTEST_ECHO = 20
 _MOST_REPEATS = 16
@@ -25,7 +23,7 @@ _MOST_REPEATS = 16
 
 def outside_echoes(reply: str, prompt: str) -> list[str]:
     """The stretches of the reply that may hold its answer, likeliest first."""
-    said, asked = _squeeze(reply), _Prompt(prompt)
+    said, asked = squeeze(reply), _Prompt(prompt)
     if asked.text.startswith(said) or (len(said) >= _SHORTEST_ECHO and asked.text.endswith(said)):
         return []
     echoes = list(asked.echoes_in(said))
@@ -34,7 +32,7 @@ def outside_echoes(reply: str, prompt: str) -> list[str]:
     # A blank form is in the prompt too, but it echoes none of the prompt's own lines.
     if said in asked.text:
         return []
-    places = [place for place, character in enumerate(_LAYOUT.sub(_blank, reply)) if character != " "]
+    places = places_in(reply)
     opening = _between_examples(reply[: places[echoes[0].start]])
     ends = [places[echo.start] for echo in echoes[1:]] + [len(reply)]
     after = [
@@ -45,14 +43,6 @@ def outside_echoes(reply: str, prompt: str) -> list[str]:
     if answers := [_between_examples(text)[0] for echo, text in after if echo.has_question]:
         return [*answers, opening[0]]
     return opening + [stretch for _, text in after for stretch in _between_examples(text)]
-
-
-def _squeeze(text: str) -> str:
-    return _LAYOUT.sub("", text).translate(_NARROW)
-
-
-def _blank(layout: re.Match[str]) -> str:
-    return " " * len(layout[0])
 
 
 def _between_examples(text: str) -> list[str]:
@@ -75,7 +65,7 @@ class _Prompt:
     """
 
     def __init__(self, prompt: str) -> None:
-        lines = [line for line in map(_squeeze, _LINE_BREAK.split(prompt)) if line]
+        lines = squeezed_lines(prompt)
         self.text = "".join(lines)
         self.edges = [0, *accumulate(map(len, lines))]
         ends_in_a_cue = len(lines) > 1 and lines[-1].endswith(":")

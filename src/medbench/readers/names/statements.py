@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from medbench.readers.asides.copies import blank_out, without_copied_lines, without_whole_prompt
+from medbench.readers.asides.error_messages import is_error_message
 from medbench.readers.markup import Line, plain_lines, split_label, table_cells
 from medbench.readers.names.digressions import without_other_questions
 from medbench.readers.names.json_values import literal_statements, read_value
@@ -22,6 +23,8 @@ _LINKING_VERB = re.compile(r"(?:应该?)?[是为]| is ")
 
 
 def read_names(answer: object, prompt: str, vocabulary: Vocabulary) -> Reading[Items] | None:
+    if is_error_message(answer) and not (isinstance(answer, str) and vocabulary.lookup(answer)):
+        return None
     if not isinstance(answer, str):
         return read_value(answer, vocabulary)
     text = without_whole_prompt(answer, prompt)

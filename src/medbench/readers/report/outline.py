@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
 from medbench.readers.folding import fold
 from medbench.readers.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
 from medbench.readers.report.unfilled import is_unfilled
@@ -14,12 +15,13 @@ _QUALIFIED = re.compile(
 )
 _AROUND_A_LABEL = re.compile(r"^[\W_]+|[ *_\"'”\]】]+$")
 _LABEL = re.compile(r"[^，,。；;！？]{1,12}")
-_ASIDE = re.compile(r"备注|附注|注|说明|解释|提示|温馨提示|免责声明|声明|总结|查体.*|体格检查|notes?", re.I)
+_NOT_ON_THE_FORM = re.compile("查体.*|体格检查|.{0,4}签[名字]|(?:报告|记录)(?:日期|人|医[生师])")
 _RECORD_PART = re.compile(
     r".*(?:史|建议|诊断|医嘱|措施|事项|计划|方案|意见|情况|报告|对话)|注意|患者|医生|治疗|处理"
 )
 _SIGN_OFF = re.compile(
     r"仅供参考|(?:以上|上述|这[便就]?是|[本该此]).{0,20}(?:报告|表单|总结)|希望.{0,15}(?:帮助|康复)|^祝"
+    r"|请(?:随时)?告[诉知]我"
 )
 _COMMENT = re.compile(r"根据|综[上合]|总之|通过|以上|请|需要注意|医生|建议|如[有需]")
 _COLON = r'["”*]*+\s?[:：]\**+'
@@ -120,8 +122,10 @@ def _belongs(text: str, line: Line, section: Section, is_last: bool) -> bool:
     is_label = _LABEL.fullmatch(label) is not None and (label != line.text or line.heading)
     if section.opening.text.startswith("|") or line.text.strip(",") in ("}", "]"):
         return False
+    if is_bracketed_remark(line.text) and section.texts:
+        return False
     if line.indent > section.opening.indent + 1 or (line.listed and not section.opening.listed):
-        return not (is_label and _ASIDE.fullmatch(label) and line.after_gap)
+        return not (is_label and _is_aside(label) and line.after_gap)
     if is_label:
         return _is_subheading(label, _depth(text, line), line, section)
     if is_last and section.texts and _SIGN_OFF.search(line.text):
@@ -135,8 +139,12 @@ def _belongs(text: str, line: Line, section: Section, is_last: bool) -> bool:
     return not (is_closed or is_ruled_off or ("建议" not in section.heading and _COMMENT.match(line.text)))
 
 
+def _is_aside(label: str) -> bool:
+    return is_remark_label(label) or _NOT_ON_THE_FORM.fullmatch(label) is not None
+
+
 def _is_subheading(label: str, depth: tuple[int, int, bool], line: Line, section: Section) -> bool:
-    if _ASIDE.fullmatch(label):
+    if _is_aside(label):
         return False
     if depth > section.depth or label.endswith(section.heading):
         return True

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
 from medbench.readers.folding import fold, unquote
 from medbench.readers.markup import Line, split_label, split_outside_brackets, table_cells
 
@@ -10,7 +11,7 @@ _LONGEST_NAME = 40
 _BRACKETED = re.compile(r"([^(（]++)[(（](.*)[)）]")
 _NOT_A_NAME = re.compile(
     r"[，。！？你您]|如下|以下|以上|抱歉|对不起|无法|^(?:好的|根据|请|我)|https?$"
-    r"|^(?:注|注意|备注|说明|解释|提示|总结|step ?\d+|步骤 ?\d+|第.步)$",
+    r"|^\W*+(?:注意|step ?\d+|步骤 ?\d+|第.步)$",
     re.IGNORECASE,
 )
 
@@ -71,10 +72,15 @@ def _pair(text: str, asked: frozenset[str]) -> tuple[str, str] | None:
     pair = split_label(text)
     if not pair or not pair[0]:
         return None
-    is_name = (
-        len(pair[0]) <= _LONGEST_NAME and any(map(str.isalpha, pair[0])) and not _NOT_A_NAME.search(pair[0])
-    )
-    return (pair[0], pair[1].rstrip(",，;；")) if is_name or fold(pair[0]) in asked else None
+    name, value = pair
+    if fold(name) not in asked and not _could_be_name(name):
+        return None
+    return name, value.rstrip(",，;；")
+
+
+def _could_be_name(label: str) -> bool:
+    is_prose = len(label) > _LONGEST_NAME or _NOT_A_NAME.search(label) or is_remark_label(label)
+    return any(map(str.isalpha, label)) and not is_prose
 
 
 def _pairs(line: Line, asked: frozenset[str]) -> list[tuple[str, str]]:
@@ -112,6 +118,8 @@ def _end_of_value(lines: list[Line], first: int, asked: frozenset[str], is_asked
         if index == first and is_asked and lines[first - 1].heading and not _pairs(line, asked):
             continue
         pair = split_label(line.text)
+        if is_bracketed_remark(line.text):
+            return index
         is_nested = line.indent > lines[first - 1].indent or (line.listed and not lines[first - 1].listed)
         is_field = fold(pair[0] if pair else line.text) in asked or (pair and not (is_asked and is_nested))
         if is_field or (

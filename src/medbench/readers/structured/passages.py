@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from medbench.readers.asides.echoes import outside_echoes
+from medbench.readers.asides.error_messages import is_error_message
+from medbench.readers.asides.remarks import is_remark_label
 from medbench.readers.markup import Line, is_none, plain_lines, split_heading
 from medbench.readers.reading import Items, Reading
 
@@ -29,11 +31,13 @@ def read_answer(
     from_text: Callable[[str], Reading[Items] | None],
 ) -> Reading[Items] | None:
     """Read a JSON value whole, and a text from the likeliest of its passages that holds an answer."""
+    if is_error_message(answer):
+        return None
     if not isinstance(answer, str):
         items = frozenset() if answer in ([], {}) else from_value(answer)
         return None if items is None else Reading(items, _as_json(answer))
     for stretch in outside_echoes(answer, prompt):
-        for passage in _by_strength(stretch):
+        for passage in _by_strength(stretch, prompt):
             if reading := from_text(passage) or _says_none(passage):
                 return reading
     return None
@@ -46,7 +50,7 @@ def _as_json(value: object) -> str:
         return ""
 
 
-def _by_strength(text: str) -> Iterator[str]:
+def _by_strength(text: str, prompt: str) -> Iterator[str]:
     """The last passage called final, those headed as the answer, the opening, and then explanations."""
     final, cued, opening, asides = range(4)
     headings = [(opening, 0, 0)]
@@ -56,12 +60,20 @@ def _by_strength(text: str) -> Iterator[str]:
             headings.append((final, line.start, _after_heading(text, line)))
         elif _CUE.fullmatch(label):
             headings.append((cued, line.start, _after_heading(text, line)))
-        elif not rest and _ASIDE.fullmatch(label):
+        elif _heads_an_aside(label, rest, prompt):
             headings.append((asides, line.start, line.end))
     headings.append((asides, len(text), len(text)))
     passages = [(rank, start, end) for (rank, _, start), (_, end, _) in pairwise(headings)]
     passages.sort(key=lambda passage: (passage[0], -passage[1] if passage[0] == final else passage[1]))
     return (text[start:end] for _, start, end in passages if text[start:end].strip())
+
+
+def _heads_an_aside(label: str, rest: str, prompt: str) -> bool:
+    if rest:
+        return is_remark_label(label) and rest.endswith((":", "："))
+    # A 备注 that the prompt speaks of may be a field left blank.
+    is_remark = is_remark_label(label) or label == "注意事项"
+    return bool(_ASIDE.fullmatch(label)) or (is_remark and label not in prompt)
 
 
 def _after_heading(text: str, line: Line) -> int:

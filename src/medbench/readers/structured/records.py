@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from medbench.readers.asides.remarks import is_remark_label
 from medbench.readers.folding import fold
 from medbench.readers.literals import MAX_DEPTH, find_literals
-from medbench.readers.markup import Line, table_cells
+from medbench.readers.markup import Line, split_heading, split_outside_brackets, table_cells
 from medbench.readers.reading import Item, Items, Reading
 from medbench.readers.structured.values import bare_value
 
@@ -52,7 +53,16 @@ class Labels:
     def known(self, pairs: Iterable[tuple[object, object]]) -> Record:
         return {key: value for name, value in pairs if (key := self.key(name))}
 
-    def in_line(self, line: str) -> list[tuple[str, str]]:
+    def in_lines(self, lines: list[Line]) -> Iterator[list[tuple[str, str]]]:
+        """The (key, value) pairs of each line. A remark on the answer has none, whatever it quotes."""
+        has_answered = False
+        for line in lines:
+            is_remark = has_answered and is_remark_label(split_heading(line.text)[0])
+            pairs = [] if is_remark else self._pairs(line.text)
+            has_answered |= bool(pairs)
+            yield [(key, split_outside_brackets(value, "。", limit=1)[0]) for key, value in pairs]
+
+    def _pairs(self, line: str) -> list[tuple[str, str]]:
         """Each key that the line has as a label, with the text up to the next."""
         labels = list(self._in_line.finditer(line))
         ends = [label.start() for label in labels[1:]] + [len(line)]
@@ -130,8 +140,7 @@ def labelled_records(lines: list[Line], labels: Labels) -> Iterator[tuple[Record
     """Runs of `key：value`, on one line or on several. A key that comes again starts the next record."""
     record: Record = {}
     start = end = 0
-    for line in lines:
-        pairs = labels.in_line(line.text)
+    for line, pairs in zip(lines, labels.in_lines(lines), strict=True):
         keys = {key for key, _ in pairs}
         for index, (key, value) in enumerate(pairs):
             if key in record or (index == 0 and keys & record.keys()):

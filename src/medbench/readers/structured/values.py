@@ -2,19 +2,25 @@
 
 import re
 
+from medbench.readers.asides.remarks import without_remarks
 from medbench.readers.literals import parse_literal, strings_in
 from medbench.readers.markup import is_none, split_outside_brackets
 
 _QUOTES = '"“”'
-_SEPARATORS = " \t\u3000。，,；;、"
-_REMARK = re.compile(r"[(（](?:注释?|备注|说明|解释)[:：][^()（）]*+[)）]")
+_SEPARATORS = " \t\u3000。，,；;、|"
+_ADJACENT_QUOTES = re.compile("” *+“")
+_NUMBERING = re.compile(r"(?<![^\s，,；;、])\d{1,2}[.)）](?!\d)")
 _COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d)")
-_EXPLAINED_NONE = re.compile(r"无 ?[(（][^()（）]*+[)）]|[(（]?(?:文本?中)?(?:无|未|没有).{0,8}实体[)）]?")
+_EXPLAINED_NONE = re.compile(
+    r"无 ?[(（][^()（）]*+[)）]"
+    r"|[(（]?(?:.{1,3}中)?(?:(?:无|未|没有)(?:.{0,8}实体|(?:明确|直接)?(?:提及|提到|涉及).{0,12})"
+    r"|此处[留为]空|不适用)[)）]?"
+)
 
 
 def bare_value(text: str) -> str:
     """A value without the full stop, the remark and the quotes, paired or stray, around it."""
-    text = _REMARK.sub("", text).strip(_SEPARATORS)
+    text = without_remarks(text).strip(_SEPARATORS)
     inner = text.strip(_QUOTES + _SEPARATORS)
     if not any(quote in inner for quote in _QUOTES):
         return inner[1:-1] if len(inner) > 1 and inner[0] + inner[-1] in ("''", "‘’") else inner
@@ -25,9 +31,11 @@ def bare_value(text: str) -> str:
 
 def split_values(text: str) -> list[str]:
     """The values of a list: split at commas, or at 、 where there are none, and never inside brackets."""
-    text = bare_value(text)
+    text = bare_value(_ADJACENT_QUOTES.sub("”、“", text))
     if isinstance(literal := parse_literal(text), list) and text.endswith("]"):
         return without_none(strings_in(literal))
+    if text.startswith("1") and _NUMBERING.match(text):
+        text = _NUMBERING.sub("，", text)
     masked = _COMMA_IN_A_NUMBER.sub("0", text)
     for between_quotes in ("”、“", '"、"'):
         masked = masked.replace(between_quotes, between_quotes.replace("、", ","))
