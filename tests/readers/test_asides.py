@@ -57,6 +57,10 @@ def test_a_closing_word_is_no_term(closing):
     assert read(Kind.TERMS, "胃溃疡" + closing, "候选标准词：\n胃溃疡\n胃息肉\n贫血\n\n答：") == {"胃溃疡"}
 
 
+def test_a_warning_adds_no_department():
+    assert read(Kind.DEPARTMENTS, "建议去眼科。\n\n注意：如突然失明请去急诊科。") == {"眼科"}
+
+
 @pytest.mark.parametrize("prompt", [FIELDS, "请完成任务。"])
 @pytest.mark.parametrize(
     "remark",
@@ -67,6 +71,7 @@ def test_a_closing_word_is_no_term(closing):
         "\n\n综上所述：正常。",
         "\n\n免责声明：机器所写。",
         "\nNote: copied as written.",
+        "\n\n解析：正常。",
         "\n> 注1：照抄",
         "\n⚠️ 注意：未核对",
         "\n*注：照抄*",
@@ -139,6 +144,7 @@ def test_a_triple_among_other_words(reply):
         EVENT + "。共1个事件。",
         EVENT + "。\n说明：主体词：皮疹，发生状态：否定表示没有。",
         EVENT.replace("否定", "否定（原文说没有）"),
+        EVENT.replace("否定", "（否定，见原文）"),
         EVENT.replace("；", " | "),
         "[{’主体词’: ’皮疹’, ’发生状态’: ’否定’, ’描述词’: [], ’解剖部位’: []}]",
     ],

@@ -33,6 +33,7 @@ _LABELS = Labels(
     }
 )
 _UNCERTAIN_BY_DEFAULT = re.compile("默认[为是值]{0,2}[^。\n]{0,3}不确定")
+_BEFORE_A_REASON = re.compile("[(,]")
 _AFFIRMED = frozenset(["肯定", "确定", "存在", "不标注", "未标注"])
 
 
@@ -78,5 +79,5 @@ def _events(record: Record, unmarked: frozenset[str], exact: bool) -> list[Item]
     )
     if not descriptions and not sites and (not subject if exact else is_none(subject)):
         return []
-    status = status.partition("(")[0] or status  # 否定（没有呕吐） gives its reason.
+    status = _BEFORE_A_REASON.split(status.strip("()"))[0]
     return [(subject, "" if status in unmarked or is_none(status) else status, descriptions, sites)]

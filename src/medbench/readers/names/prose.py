@@ -36,7 +36,7 @@ _DENIES = re.compile(
     re.I,
 )
 _JOINS = re.compile(r"(?:\([^()]*+\)|\W|或者?|以及|[和及与是]|还有|其次|and|or)*+", re.I)
-_CONDITION = re.compile(r"如果|假如|若|如(?:出现|有|无|症状|病情)|必要时|\bif\b", re.I)
+_CONDITION = re.compile(r"如果|假如|若|如(?:出现|有|无|症状|病情)|(?:^|:)如(?![下上何])|必要时|\bif\b", re.I)
 _ALSO = re.compile(r"也|或|其次|同时|还可|另外|此外|\balso\b", re.I)
 
 # Chinese has no spaces: these words are what may stand next to a name without being part of it.
