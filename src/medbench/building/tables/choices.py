@@ -1,0 +1,125 @@
+"""Which options an answer names. Stricter than the reading of replies: gold is never guessed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from medbench.building.drafts import Draft, Skip
+from medbench.building.prompts import letters_answer
+from medbench.building.tables.cells import text_of
+from medbench.building.tables.headers import LETTERS
+from medbench.building.tables.lists import as_value, split_list
+from medbench.readers.folding import fold
+
+Letters = frozenset[str]
+
+_YES_NO = {"是": True, "否": False, "不是": False, "yes": True, "no": False, "y": True, "n": False}
+_VERDICTS = (
+    _YES_NO
+    | dict.fromkeys(("对", "對", "正确", "正確", "√", "✓", "✔", "true", "t"), True)
+    | dict.fromkeys(("错", "錯", "错误", "錯誤", "不对", "不正确", "×", "✗", "✘", "x", "false", "f"), False)
+)
+_LEAD_IN = re.compile(r"^(?:【?(?:正确|参考|标准)?答案】?[是为]?:?|故?选项?|answer:)")
+_EXPLANATION = re.compile(r"[,;。(【]*解析[:】].*")
+_ONLY_LETTERS = re.compile(r"[<(\[【]?([a-z](?:[,、;|/和]?[a-z])*+),?[>)\]】]?[.。、]?")
+_LETTER_AND_TEXT = re.compile(r"[(\[]?([a-z])[)\]]?[.:、]?(.+)")
+_NUMBERS = re.compile(r"\d(?:[,、;]?\d)*")
+
+
+@dataclass(frozen=True)
+class _Readings:
+    """What an answer names if it is letters, and if it is options' texts."""
+
+    as_letters: Letters
+    as_text: Letters
+    is_number: bool
+
+
+def is_verdict(answer: str) -> bool:
+    return _bare(answer) in _VERDICTS
+
+
+def with_letters(drafts: Sequence[Draft]) -> list[Draft | Skip]:
+    """Where an answer reads in two ways, the table's other answers say which is meant."""
+    drafts = _with_verdict_options(drafts)
+    readings = [_readings(draft) for draft in drafts]
+    lettered = sum(bool(one.as_letters and not one.as_text) for one in readings)
+    spelt = sum(bool(one.as_text and not one.as_letters and not one.is_number) for one in readings)
+    counted = sum(one.is_number and not one.as_text for one in readings)
+    results: list[Draft | Skip] = []
+    for draft, one in zip(drafts, readings, strict=True):
+        letters, fault = one.as_letters or one.as_text, "is neither letters nor the text of one option"
+        if one.is_number and (not one.as_text or counted > spelt):
+            letters, fault = frozenset(), "is a number, which may count the options from 0 or from 1"
+        elif one.as_letters and one.as_text and one.as_letters != one.as_text:
+            usual = one.as_letters if lettered > 9 * spelt else one.as_text if spelt > 9 * lettered else None
+            letters, fault = usual or frozenset(), "is both a letter and another option's text"
+        shown = text_of(draft.answer)
+        if letters:
+            results.append(replace(draft, answer=letters_answer(list(letters))))
+        elif not shown or len(draft.options) < 2 or not draft.text:
+            results.append(draft)
+        else:
+            last = LETTERS[: len(draft.options)][-1]
+            results.append(Skip(draft.place, f"the answer {shown[:40]!r} {fault}; write it as A to {last}"))
+    return results
+
+
+def _with_verdict_options(drafts: Sequence[Draft]) -> list[Draft]:
+    """One pair for the whole table, or the pair's wording could tell the answer."""
+    words = [_bare(text_of(draft.answer)) if not draft.options else "" for draft in drafts]
+    verdicts = [word for word in words if word in _VERDICTS]
+    pair = ("是", "否") if 2 * sum(word in _YES_NO for word in verdicts) > len(verdicts) else ("正确", "错误")
+    return [
+        replace(draft, options=pair) if word in _VERDICTS else draft
+        for draft, word in zip(drafts, words, strict=True)
+    ]
+
+
+def _readings(draft: Draft) -> _Readings:
+    options = dict(zip(LETTERS, draft.options, strict=False))
+    value = as_value(draft.answer)
+    pieces = [text_of(one) for one in value] if isinstance(value, list) else [text_of(draft.answer)]
+    whole = "、".join(pieces)
+    as_text = _each_by_text(pieces, options)
+    as_letters = _letters(whole, options)
+    for separators in ("\n", "|", ";；", "、", ",，"):
+        if not as_text and not as_letters and not _NUMBERS.fullmatch(_bare(whole)):
+            as_text = _each_by_text(split_list(whole, [separators]), options)
+    is_place = _NUMBERS.fullmatch(_bare(whole)) and max(_bare(whole), key=_digit) <= str(min(len(options), 9))
+    return _Readings(as_letters, as_text, bool(is_place) and (len(_bare(whole)) == 1 or not as_text))
+
+
+def _digit(character: str) -> str:
+    return character if character.isdigit() else ""
+
+
+def _letters(answer: str, options: dict[str, str]) -> Letters:
+    found = _ONLY_LETTERS.fullmatch(_EXPLANATION.sub("", _LEAD_IN.sub("", fold(answer))))
+    letters = re.findall("[A-Z]", found[1].upper()) if found else []
+    is_possible = len(set(letters)) == len(letters) and set(letters) <= options.keys()
+    return frozenset(letters if is_possible else ())
+
+
+def _each_by_text(pieces: list[str], options: dict[str, str]) -> Letters:
+    letters = [_by_text(piece, options) for piece in pieces]
+    return frozenset(letters if all(letters) else ())
+
+
+def _by_text(answer: str, options: dict[str, str]) -> str:
+    """The one option that has this text, or this letter and text, or the same yes or no."""
+    bare = _bare(answer)
+    texts = {letter: _bare(text) for letter, text in options.items() if text}
+    # Case alone can tell two options apart: Aa and AA.
+    same = [letter for letter in texts if options[letter] == answer] or [
+        letter for letter, text in texts.items() if text == bare
+    ]
+    if not same and (both := _LETTER_AND_TEXT.fullmatch(bare)) and texts.get(both[1].upper()) == both[2]:
+        return both[1].upper()
+    if not same and bare in _VERDICTS and len(texts) == 2:
+        same = [letter for letter, text in texts.items() if _VERDICTS.get(text) is _VERDICTS[bare]]
+    return same[0] if len(same) == 1 else ""
+
+
+def _bare(text: str) -> str:
+    return fold(text).rstrip("。.")

@@ -1,0 +1,228 @@
+"""Decides which column is which, or says what the user must decide."""
+
+import re
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass
+
+from medbench.building.tables.cells import Row, text_of
+from medbench.building.tables.headers import (
+    ANSWER,
+    CANDIDATES,
+    CASE,
+    DEPARTMENT,
+    ENTITY,
+    ENTITY_TYPE,
+    FIELD,
+    HOSPITAL_DEPARTMENT,
+    LETTERS,
+    OPTION_KINDS,
+    OPTIONS,
+    OTHER,
+    POINTS,
+    QUESTION,
+    VALUE,
+    Headers,
+    plain,
+)
+from medbench.building.tables.table import Table
+from medbench.catalog import Kind
+from medbench.errors import InputError
+
+Roles = dict[str, list[int]]
+
+_SERIAL = re.compile(r"(?:病例|案例|第|[A-Za-z]{1,4})?[\d .\-]+题?")
+_DEPARTMENT_NAME = re.compile(r"(?:科|门诊|中心|室)\W*$")
+_OFFERING_KINDS = (Kind.LABEL, Kind.DEPARTMENTS, Kind.TERMS, Kind.FIELDS)
+
+
+class NotQuestions(InputError):
+    """The table lacks questions or answers. In a workbook, another sheet may have them."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: list[str]
+    roles: Roles
+    parts: Roles
+    """The columns that together hold the gold, where no one column does."""
+    others: list[int]
+
+    def cell(self, row: Row, role: str) -> object:
+        """Columns share a role only where they never disagree, so any that is filled will do."""
+        return next((row.at(one) for one in self.roles.get(role, ()) if text_of(row.at(one))), None)
+
+    def __str__(self) -> str:
+        letters = [self._listed(self.roles[letter]) for letter in LETTERS if letter in self.roles]
+        told = {role: self._listed(found) for role, found in self.roles.items() if role not in LETTERS}
+        told |= {OPTIONS: ", ".join(letters)} if letters else {}
+        told |= {ANSWER: ", ".join(map(self._listed, self.parts.values()))} if self.parts else {}
+        told |= {OTHER: self._listed(self.others)} if self.others else {}
+        return "; ".join(f"{role} = {names}" for role, names in told.items())
+
+    def _listed(self, columns: list[int]) -> str:
+        return ", ".join(self.names[column] for column in columns)
+
+
+def choose_columns(table: Table, headers: Headers, where: str) -> Columns:
+    width = max((len(row.cells) for row in table.rows), default=0)
+    table.headers += [""] * (width - len(table.headers))
+    names = table.names()
+    filled = [column for column in range(len(names)) if table.texts(column)]
+    chosen = _chosen(names, headers, where)
+    free = [column for column in filled if [column] not in chosen.values()]
+    roles = _recognised(table, headers, free) | chosen
+    aside = roles.pop(OTHER, [])
+    _KIND_RULES.get(headers.dataset.kind, _no_rule)(roles, table, headers, where)
+    _drop_unused(roles, headers, where)
+    if QUESTION not in roles and len(roles.get(CASE, ())) == 1:
+        roles[QUESTION] = roles.pop(CASE)
+    parts = {part: roles.pop(part) for part in headers.parts if part in roles}
+    if ANSWER in roles and parts.keys() & chosen.keys() and ANSWER not in chosen:
+        del roles[ANSWER]
+    if ANSWER in roles:
+        parts = {}
+    elif headers.dataset.kind is Kind.FIELDS and parts.keys() != {FIELD, VALUE}:
+        taken = {column for found in roles.values() for column in found} | set(aside)
+        parts = {names[one]: [one] for one in filled if table.headers[one] and one not in taken}
+    used = {column for found in (*roles.values(), *parts.values()) for column in found}
+    columns = Columns(names, roles, parts, [column for column in filled if column not in used])
+    _check(columns, table, headers, where)
+    return columns
+
+
+def _chosen(names: list[str], headers: Headers, where: str) -> Roles:
+    chosen = {}
+    for role, header in headers.chosen.items():
+        alike = [column for column, name in enumerate(names) if plain(name) == plain(header)]
+        if not alike:
+            raise NotQuestions(f"{where}: no column is headed {header!r}; there are {_some(names)}")
+        chosen[role] = [names.index(header)] if header in names else alike[:1]
+    return chosen
+
+
+def _recognised(table: Table, headers: Headers, columns: list[int]) -> Roles:
+    ranked: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    for column in columns:
+        found = headers.meaning(table.headers[column])
+        # 题目 or 病例 may head the questions' numbers.
+        if found and not (
+            found.role in (QUESTION, CASE) and all(map(_SERIAL.fullmatch, table.texts(column)))
+        ):
+            ranked[found.role].append((found.rank, column))
+    return {
+        role: [column for rank, column in found if rank == min(found)[0]] for role, found in ranked.items()
+    }
+
+
+def _no_rule(roles: Roles, table: Table, headers: Headers, where: str) -> None:
+    pass
+
+
+def _spread_options(roles: Roles, table: Table, headers: Headers, where: str) -> None:
+    """One 选项 merged over several columns, or typed above each, heads an option in each."""
+    if OPTIONS not in roles or "A" in roles:
+        return
+    first = last = roles[OPTIONS][0]
+    while table.headers[last + 1 : last + 2] in ([""], [table.headers[first]]) and table.texts(last + 1):
+        last += 1
+    if last > first:
+        del roles[OPTIONS]
+        roles |= {letter: [column] for letter, column in zip(LETTERS, range(first, last + 1), strict=False)}
+
+
+def _department_as_answer(roles: Roles, table: Table, headers: Headers, where: str) -> None:
+    if DEPARTMENT not in roles or DEPARTMENT in headers.chosen or ANSWER in headers.chosen:
+        return
+    if ANSWER not in roles:
+        roles[ANSWER] = roles.pop(DEPARTMENT)
+        return
+    answers = table.texts(roles[ANSWER][0])
+    if 2 * sum(bool(_DEPARTMENT_NAME.search(answer)) for answer in answers) <= len(answers):
+        raise _ambiguity(ANSWER, [*roles[DEPARTMENT], *roles[ANSWER]], table.names(), where)
+
+
+def _entity_columns(roles: Roles, table: Table, headers: Headers, where: str) -> None:
+    if ENTITY in roles and ENTITY_TYPE not in roles:
+        roles.setdefault(ANSWER, roles.pop(ENTITY))
+    if ENTITY not in roles:
+        roles.pop(ENTITY_TYPE, None)
+    is_by_type = ANSWER not in roles and ENTITY not in roles and HOSPITAL_DEPARTMENT not in roles
+    if is_by_type and DEPARTMENT in roles and DEPARTMENT not in headers.chosen:
+        # 科室 is an entity type too, and an entity is a piece of its sentence.
+        column, texts = roles[DEPARTMENT][0], roles.get(QUESTION, []) + roles.get(CASE, [])
+        quoted = [
+            any(re.split(r"\W", name)[0] in text_of(row.at(one)) for one in texts)
+            for row in table.rows
+            if (name := text_of(row.at(column))) not in ("", "无")
+        ]
+        if 2 * sum(quoted) > len(quoted):
+            roles[HOSPITAL_DEPARTMENT] = roles.pop(DEPARTMENT)
+
+
+_KIND_RULES = {
+    Kind.OPTION: _spread_options,
+    Kind.OPTIONS: _spread_options,
+    Kind.DEPARTMENTS: _department_as_answer,
+    Kind.ENTITIES: _entity_columns,
+}
+
+
+def _drop_unused(roles: Roles, headers: Headers, where: str) -> None:
+    """Roles that this kind of question does not have go to `other`."""
+    kind = headers.dataset.kind
+    if kind not in OPTION_KINDS and (OPTIONS in roles or {"A", "B"} <= roles.keys()):
+        raise NotQuestions(
+            f"{where}: has options, and {headers.dataset.name} questions have none; choose another --dataset"
+        )
+    if kind in OPTION_KINDS and CANDIDATES in roles:
+        roles.setdefault(OPTIONS, roles.pop(CANDIDATES))
+    if kind is Kind.TEXT and "B" not in roles and "A" in roles:
+        roles.setdefault(ANSWER, roles.pop("A"))
+    unused = [] if kind is Kind.TEXT else [POINTS]
+    unused += [] if kind in _OFFERING_KINDS else [CANDIDATES]
+    # A column headed X or N, far from the options' letters, is not one of them.
+    has_letters = len(roles.keys() & set(LETTERS[:3])) > 1
+    gap = next((at for at in range(1, 26) if not roles.keys() & set(LETTERS[at : at + 2])), 26)
+    unused += [OPTIONS, *LETTERS[gap:]] if has_letters else LETTERS
+    for role in unused:
+        roles.pop(role, None)
+
+
+def _check(columns: Columns, table: Table, headers: Headers, where: str) -> None:
+    roles, names = columns.roles, columns.names
+    if not roles.keys() & {QUESTION, CASE}:
+        raise missing(QUESTION, names, where)
+    if not roles.keys() & {ANSWER, POINTS} and not columns.parts:
+        raise missing(ANSWER, names, where)
+    if headers.dataset.kind is Kind.TRIPLES and 0 < len(columns.parts) < len(headers.parts):
+        raise missing(next(part for part in headers.parts if part not in columns.parts), names, where)
+    for role, found in roles.items():
+        if role != CASE and len(found) > 1:
+            differing = (len({text_of(row.at(one)) for one in found} - {""}) > 1 for row in table.rows)
+            if any(differing):
+                raise _ambiguity(role, found, names, where)
+
+
+def missing(role: str, names: list[str], where: str) -> NotQuestions:
+    return NotQuestions(
+        f"{where}: no {role} column with anything in it among {_some(names)}; "
+        f"give the table a header row, or name the column with --column {role}=HEADER"
+    )
+
+
+def _ambiguity(role: str, found: list[int], names: list[str], where: str) -> InputError:
+    flags = " or ".join(f"--column {role}={_quoted(names[one])}" for one in found)
+    joining = f"; to join them, --column case={_quoted(names[found[0]])}" if role == QUESTION else ""
+    both = " or ".join(names[one] for one in found)
+    return InputError(f"{where}: the {role} column could be {both}; choose with {flags}{joining}")
+
+
+def _quoted(name: str) -> str:
+    return name if name.isalnum() else shlex.quote(name)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(" ".join(name.split())[:24] for name in names[:12]) + (
+        ", ..." if len(names) > 12 else ""
+    )

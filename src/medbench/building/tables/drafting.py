@@ -1,0 +1,128 @@
+"""A table's rows as drafts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from medbench.building.drafts import Draft, Skip
+from medbench.building.tables import headers as role
+from medbench.building.tables.cells import Row, RowFault, json_safe, sure_text, text_of
+from medbench.building.tables.choices import is_verdict, with_letters
+from medbench.building.tables.columns import Columns
+from medbench.building.tables.lists import candidates_in, points_in
+from medbench.building.tables.options import (
+    options_in_cell,
+    options_in_cells,
+    options_in_question,
+    without_options,
+)
+from medbench.building.tables.parts import gold_of, takes_a_row_each
+from medbench.catalog import Kind
+from medbench.suites.problems import describe_lines
+
+
+def drafts_of(
+    rows: list[Row], columns: Columns, kind: Kind, unit: str
+) -> tuple[list[Draft | Skip], list[str]]:
+    """An entry for each question, and notes."""
+    groups = _grouped(rows, columns) if takes_a_row_each(kind, columns.parts) else [[row] for row in rows]
+    drafts: list[Draft] = []
+    skips: list[Skip] = []
+    for group in groups:
+        try:
+            drafts.append(_draft(group, columns, kind))
+        except RowFault as fault:
+            skips += [Skip(row.place, str(fault)) for row in group]
+    entries = [*skips, *(with_letters(drafts) if kind in role.OPTION_KINDS else drafts)]
+    told = {
+        "joined to an earlier question, as more of its answer": [
+            row.place for group in groups for row in group[1:]
+        ],
+        "the case is blank, so the question is asked alone": [
+            row.place
+            for row in rows
+            if role.CASE in columns.roles
+            and columns.cell(row, role.CASE) is None
+            and columns.cell(row, role.QUESTION) is not None
+        ],
+    }
+    return entries, [
+        f"{describe_lines(sorted(found), unit)}: {what}" for what, found in told.items() if found
+    ]
+
+
+def _grouped(rows: list[Row], columns: Columns) -> list[list[Row]]:
+    """Rows with the same text, and those under them that leave it blank."""
+    asked = [*columns.roles.get(role.CASE, ()), *columns.roles.get(role.QUESTION, ())]
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    key: tuple[str, ...] = ()
+    for row in rows:
+        texts = tuple(text_of(row.at(column)) for column in asked)
+        key = texts if any(texts) else key
+        groups.setdefault(key, []).append(row)
+    return list(groups.values())
+
+
+def _draft(rows: Sequence[Row], columns: Columns, kind: Kind) -> Draft:
+    row = rows[0]
+    question = _prose(columns.cell(row, role.QUESTION))
+    answer = gold_of(rows, columns.parts, kind) if columns.parts else _answer(columns.cell(row, role.ANSWER))
+    options: tuple[str, ...] = ()
+    if kind in role.OPTION_KINDS:
+        question, options = _stem_and_options(question, text_of(answer), row, columns)
+    # A case whose question is blank asks nothing.
+    is_asked = question or role.QUESTION not in columns.roles
+    return Draft(
+        place=row.place,
+        text="\n".join(filter(None, (_case(row, columns), question))) if is_asked else "",
+        answer=answer,
+        points=points_in(columns.cell(row, role.POINTS)),
+        options=options,
+        candidates=candidates_in(columns.cell(row, role.CANDIDATES)),
+        other=_other(row, columns),
+    )
+
+
+def _answer(cell: object) -> object:
+    return json_safe(cell) if isinstance(cell, list | dict) else sure_text(cell) or None
+
+
+def _prose(cell: object) -> str:
+    """A dialogue may be a list of turns, each a text or a speaker with a text."""
+    if isinstance(cell, list):
+        turns = (
+            "：".join(map(text_of, one.values())) if isinstance(one, dict) else text_of(one) for one in cell
+        )
+        return "\n".join(turns)
+    return sure_text(cell)
+
+
+def _case(row: Row, columns: Columns) -> str:
+    found = columns.roles.get(role.CASE, [])
+    texts = {columns.names[column]: text for column in found if (text := _prose(row.at(column)))}
+    return "\n".join(f"{name}：{text}" if len(found) > 1 else text for name, text in texts.items())
+
+
+def _stem_and_options(question: str, answer: str, row: Row, columns: Columns) -> tuple[str, tuple[str, ...]]:
+    options = options_in_cells([columns.cell(row, letter) for letter in role.LETTERS])
+    if options := options or options_in_cell(columns.cell(row, role.OPTIONS)):
+        return without_options(question, options), options
+    stem, options = options_in_question(question)
+    # A statement to judge may itself speak of an A and a B.
+    if is_verdict(answer) and len(options) < 4 and not all(map(is_verdict, options)):
+        return question, ()
+    return stem, options
+
+
+def _other(row: Row, columns: Columns) -> dict[str, Any]:
+    other: dict[str, Any] = {}
+    for column in columns.others:
+        name, value = columns.names[column], json_safe(row.at(column))
+        if isinstance(value, dict) and name in ("other", "others"):
+            other |= value
+        elif text_of(value):
+            other[name] = value
+    for name in (role.DEPARTMENT, role.DIFFICULTY):
+        # As text, so that 3 from a workbook and "3" from a CSV are one stratum.
+        if text := text_of(columns.cell(row, name)):
+            other[name] = text
+    return other

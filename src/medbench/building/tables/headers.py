@@ -1,0 +1,166 @@
+"""What a header can mean, for a dataset."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from medbench.catalog import Dataset, Kind
+from medbench.errors import InputError
+from medbench.readers.folding import fold_width
+
+QUESTION, CASE, ANSWER, OPTIONS, POINTS = "question", "case", "answer", "options", "points"
+CANDIDATES, DEPARTMENT, DIFFICULTY, OTHER = "candidates", "department", "difficulty", "other"
+ROLES = (QUESTION, CASE, ANSWER, OPTIONS, POINTS, CANDIDATES, DEPARTMENT, DIFFICULTY, OTHER)
+LETTERS = tuple(ascii_uppercase)
+OPTION_KINDS = (Kind.OPTION, Kind.OPTIONS)
+
+ENTITY, ENTITY_TYPE, HOSPITAL_DEPARTMENT = "实体", "实体类型", "医院科室"
+FIELD, VALUE = "字段", "值"
+
+# A role's later names, after a bar, count only where the table has none of its earlier ones.
+_NAMES = {
+    QUESTION: "题目 题干 问题 试题 考题 提问 题目内容 试题内容 问题内容 题干内容 问题描述 题目描述 题目名称 试题题干 "
+    "患者问题 患者提问 咨询问题 咨询内容 問題 題目 題幹 question questions stem questiontext questionstem ask "
+    "| 问 问句 query prompt instruction problem q",
+    CASE: "病例 病历 案例 病案 病例摘要 病历摘要 病例描述 病例资料 病历文本 病历内容 病情 病情描述 患者描述 患者信息 "
+    "症状 症状描述 主诉 现病史 既往史 病史 查体 体格检查 辅助检查 共用题干 公共题干 背景 材料 文本 文本内容 原文 句子 "
+    "对话 对话内容 对话历史 医患对话 问诊对话 输入 case casedescription vignette context passage text sentence "
+    "dialogue dialog conversation history input symptoms complaint chiefcomplaint | 内容 描述 content description",
+    ANSWER: "answeridx | 答案 参考答案 标准答案 正确答案 正确选项 试题答案 答案选项 金标准 參考答案 標準答案 正確答案 "
+    "answer answers correctanswer referenceanswer standardanswer goldanswer rightanswer correctoption answerkey "
+    "gold groundtruth | 答 回答 回复 答复 解答 医生回答 医生回复 参考回答 标注 标注结果 标签 输出 结果 response reply "
+    "output target label labels ans correct solution | reference key",
+    OPTIONS: "选项 备选项 备选答案 候选答案 选择项 选项内容 选项列表 選項 options option choices",
+    POINTS: "要点 答案要点 评分要点 得分要点 答题要点 参考要点 得分点 采分点 给分点 关键点 points point keypoints",
+    CANDIDATES: "候选 候选项 候选列表 候选词 候选术语 候选标准词 候选科室 可选科室 备选科室 科室列表 候选类别 候选标签 "
+    "candidates answerchoices",
+    DEPARTMENT: "科室 所属科室 临床科室 科室名称 科别 department dept clinicaldepartment | 专科 specialty speciality",
+    DIFFICULTY: "难度 难易度 难易程度 难度等级 难度级别 难度系数 難度 difficulty difficultylevel | level",
+    OTHER: "序号 编号 题号 病例编号 备注 解析 答案解析 来源 出题人 审核人 标注人 题型 id no index note notes remark "
+    "comment explanation source other others",
+}
+_DEPARTMENT_ANSWERS = "推荐科室 挂号科室 就诊科室 建议科室 导诊科室 分诊科室 目标科室 正确科室 标准科室"
+_NAMES_BY_KIND: dict[Kind, dict[str, str]] = {
+    Kind.LABEL: {
+        CASE: "筛选标准 入排标准 标准 criterion criteria",
+        ANSWER: "| | 类别 分类 category class | 类型 type",
+        CANDIDATES: "| 选项 options choices",
+    },
+    Kind.DEPARTMENTS: {
+        ANSWER: f"| {_DEPARTMENT_ANSWERS} | departments",
+        CANDIDATES: "| 选项 options choices",
+    },
+    Kind.TERMS: {
+        QUESTION: "| 原词 诊断原词 原始诊断 原始词 临床诊断 诊断 诊断名称 diagnosis mention term",
+        ANSWER: "| 标准词 标准术语 标准名称 标准诊断 归一化结果 normalizedresult standardterm standardterms",
+        CANDIDATES: "| 选项 options choices",
+    },
+    Kind.ENTITIES: {ANSWER: "| | 实体列表 entities"},
+    Kind.TRIPLES: {ANSWER: "| | 三元组 triples relations spolist"},
+    Kind.EVENTS: {ANSWER: "| | 事件 临床发现事件 event events"},
+    Kind.FIELDS: {CASE: "报告 报告内容 记录 report record", ANSWER: "| | 结构化结果 抽取结果 fields"},
+    Kind.SECTIONS: {ANSWER: "| | 病历 电子病历 报告 诊疗报告 report record"},
+    Kind.TEXT: {ANSWER: "| | 治疗方案 treatment treatmentplan"},
+}
+_SECTION_NAMES = {
+    "主诉": "chiefcomplaint",
+    "现病史": "presentillness historyofpresentillness hpi",
+    "辅助检查": "examinations tests",
+    "既往史": "pasthistory pastmedicalhistory",
+    "诊断": "初步诊断 diagnosis",
+    "建议": "处理建议 advice recommendation",
+    "个人史": "personalhistory",
+    "婚育史": "maritalhistory",
+    "家族史": "familyhistory",
+}
+_PARTS = {
+    Kind.ENTITIES: {
+        "疾病": "disease diseases dis",
+        "症状和体征": "症状 体征 症状体征 临床表现 symptom symptoms sym",
+        "药物": "药品 drug drugs dru",
+        "医疗设备": "设备 equipment equ",
+        "医疗程序": "医疗操作 procedure procedures pro",
+        "身体部位": "身体 部位 body bodypart bod",
+        "医学检验项目": "检验项目 test tests ite",
+        "微生物类": "微生物 microorganism microorganisms mic",
+        HOSPITAL_DEPARTMENT: "dep",
+        ENTITY: "实体名称 entity",
+        ENTITY_TYPE: "类型 类别 实体类别 type entitytype",
+    },
+    Kind.TRIPLES: {
+        "关系类型": "关系 relation predicate",
+        "头实体": "主体 head headentity subject",
+        "尾实体": "客体 tail tailentity object",
+    },
+    Kind.EVENTS: {
+        "主体词": "主体 corename subject",
+        "发生状态": "状态 tendency status",
+        "描述词": "描述 character description",
+        "解剖部位": "部位 anatomy anatomylist site",
+    },
+    Kind.FIELDS: {FIELD: "字段名 字段名称 field", VALUE: "字段值 value"},
+}
+
+_LONGEST_HEADER = 80
+_NOISE = re.compile(r"[\s_\-*#:.'\"【】\[\]()]+")
+_PIECES = re.compile(r"[(/\n]|(?<=[一-鿿]) (?=[a-z]{2})")
+_OPTION_WORD = "(?:选项|選項|备选项|备选答案|答案|options?|choices?|opt?|answer)"
+_LETTERED = re.compile(rf"{_OPTION_WORD}?([a-z])(?:选项|项)?")
+_NUMBERED = re.compile(r"(?:选项|備選項|备选项|option|choice)([1-9]|[一二三四五六七八九])")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    role: str
+    """One of `ROLES`, an option's letter, or a part of the gold."""
+    rank: int = 0
+    """Of two columns for one role, the lower rank has it."""
+
+
+class Headers:
+    def __init__(self, dataset: Dataset, chosen: Mapping[str, str]) -> None:
+        """`chosen` is the header that the user gave for each role."""
+        self.dataset = dataset
+        sections = {heading: _SECTION_NAMES.get(heading, "") for heading in dataset.sections}
+        parts = sections or _PARTS.get(dataset.kind, {})
+        self.parts = tuple(parts)
+        self.chosen = {self._role(role): header for role, header in chosen.items()}
+        self._known = {
+            name: Meaning(role, rank)
+            for names in (_NAMES, _NAMES_BY_KIND.get(dataset.kind, {}))
+            for role, ranks in names.items()
+            for rank, group in enumerate(ranks.split("|"))
+            for name in group.split()
+        } | {name: Meaning(part) for part, names in parts.items() for name in (part, *names.split())}
+        self._chosen_roles = {plain(header): Meaning(role) for role, header in self.chosen.items()}
+
+    def meaning(self, header: str) -> Meaning | None:
+        """Whatever its case, width and spacing, and with or without a remark: 答案（必填）."""
+        if not header or len(header) > _LONGEST_HEADER:
+            return None
+        whole = plain(header)
+        if found := self._chosen_roles.get(whole) or self._lookup(whole):
+            return found
+        first = _PIECES.split(fold_width(header).casefold())[0]
+        return self._lookup(plain(first))
+
+    def _lookup(self, name: str) -> Meaning | None:
+        if name in self._known:
+            return self._known[name]
+        if found := _LETTERED.fullmatch(name):
+            return Meaning(found[1].upper())
+        if found := _NUMBERED.fullmatch(name):
+            return Meaning(LETTERS["123456789一二三四五六七八九".index(found[1]) % 9])
+        return None
+
+    def _role(self, typed: str) -> str:
+        roles = {role.casefold(): role for role in (*ROLES, *LETTERS, *self.parts)}
+        if typed.casefold() not in roles:
+            known = ", ".join((*ROLES, *self.parts))
+            raise InputError(f"--column: no role named {typed!r}; there are {known}, and A, B... for options")
+        return roles[typed.casefold()]
+
+
+def plain(header: str) -> str:
+    return _NOISE.sub("", fold_width(header).casefold())

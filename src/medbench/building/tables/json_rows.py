@@ -1,0 +1,76 @@
+"""JSON Lines, a JSON array, or an object that wraps arrays."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from medbench.building.drafts import Skip
+from medbench.building.tables.cells import Book, Grid, Row
+from medbench.errors import InputError
+from medbench.suites.records import Damage, parse_records
+
+_OPENING = re.compile(r"(?:\s++|```[a-z]*+|//.*+)*+(\{|\[(?=\s*[\[{\]/]))")
+_ARRAY_OF_ARRAYS = re.compile(r"\s*\[\s*\[")
+
+Fields = dict[str, Any]
+
+
+def is_json(text: str) -> bool:
+    return _OPENING.match(text) is not None
+
+
+def read_json(text: str, where: str, is_question: Callable[[Fields], bool]) -> Book:
+    if _ARRAY_OF_ARRAYS.match(text):
+        return Book("a JSON array", "item", [_arrays(text, where)])
+    found = list(parse_records(text, where))
+    if found and all(isinstance(one, Damage) for one in found) and isinstance(first := found[0], Damage):
+        raise InputError(f"{where}: line {first.line}: {first.cause}")
+    only = found[0].fields if len(found) == 1 and not isinstance(found[0], Damage) else None
+    if only and not is_question(only) and (grids := list(_wrapped(only, "", is_question))):
+        return Book("JSON", "item", grids)
+    is_array = (opening := _OPENING.match(text)) is not None and opening[1] == "["
+    items: list[tuple[int, Fields | str]] = []
+    for number, one in enumerate(found, 1):
+        place = number if is_array else one.line
+        if isinstance(one, Damage):
+            items.append((place, f"line {one.line}: {one.cause}" if is_array else one.cause))
+        else:
+            items.append((place, one.fields))
+    return Book(*(("a JSON array", "item") if is_array else ("JSON Lines", "line")), [_grid(items)])
+
+
+def _wrapped(value: object, name: str, is_question: Callable[[Fields], bool]) -> Iterator[Grid]:
+    """Each array of objects is as a sheet, and so is an object of questions by their ids."""
+    if isinstance(value, dict):
+        if not any(isinstance(one, dict) and is_question(one) for one in value.values()):
+            for key, inner in value.items():
+                yield from _wrapped(inner, key, is_question)
+            return
+        value = [{"id": key, **one} if isinstance(one, dict) else one for key, one in value.items()]
+    if isinstance(value, list) and any(isinstance(one, dict) for one in value):
+        items = [one if isinstance(one, dict) else "not a JSON object" for one in value]
+        yield _grid(list(enumerate(items, 1)), name)
+
+
+def _grid(items: Sequence[tuple[int, Fields | str]], name: str = "") -> Grid:
+    """A text in place of an object says what was wrong with it."""
+    keys = list({key: None for _, one in items if isinstance(one, dict) for key in one})
+    rows = [
+        Row(place, [one.get(key) for key in keys]) if isinstance(one, dict) else Skip(place, one)
+        for place, one in items
+    ]
+    return Grid(rows, name, keys=keys)
+
+
+def _arrays(text: str, where: str) -> Grid:
+    try:
+        rows = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: broken JSON: {error}") from None
+    return Grid(
+        [
+            Row(place, row) if isinstance(row, list) else Skip(place, "not a JSON array")
+            for place, row in enumerate(rows, 1)
+        ]
+    )

@@ -1,0 +1,112 @@
+"""From a file's bytes to its drafts: the format, the sheets, and each table in them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from medbench.building.drafts import Draft, Skip, Source
+from medbench.building.tables.cells import Book, Grid, Row, text_of
+from medbench.building.tables.columns import NotQuestions, choose_columns, missing
+from medbench.building.tables.delimited import read_delimited
+from medbench.building.tables.drafting import drafts_of
+from medbench.building.tables.headers import CASE, QUESTION, Headers
+from medbench.building.tables.json_rows import is_json, read_json
+from medbench.building.tables.table import find_tables, roles_in
+from medbench.building.tables.workbook import is_workbook, read_workbook
+from medbench.catalog import Dataset
+from medbench.errors import InputError
+from medbench.suites.encodings import decode
+
+
+def read_table(
+    data: bytes, where: str, dataset: Dataset, columns: Mapping[str, str], sheet: str | None
+) -> Source:
+    """`columns` gives the header for a role. Without `sheet`, every visible sheet of questions is read."""
+    headers = Headers(dataset, columns)
+    book = _book(data, where, headers)
+    grids, notes = _wanted(book, sheet, where)
+    read: list[tuple[Grid, list[Draft | Skip]]] = []
+    refusals = []
+    for grid in grids:
+        label = f"sheet {grid.name}: " if len(grids) > 1 else ""
+        try:
+            entries, told = _read_grid(grid, headers, f"{where}: {label}".removesuffix(": "), book.unit)
+        except NotQuestions as refusal:
+            refusals.append((len(grid.rows), refusal))
+            notes.append(f"{str(refusal).removeprefix(f'{where}: ')}; this sheet was not read")
+        else:
+            read.append((grid, entries))
+            notes += [label + note for note in told]
+    if not read:
+        raise max(refusals, key=lambda one: one[0])[1]
+    if len(read) == 1:
+        return Source(book.format, book.unit, read[0][1], notes)
+    notes.append(f"{len(read)} sheets were read; --sheet NAME reads one")
+    return Source(book.format, book.unit, [_on(grid, one) for grid, found in read for one in found], notes)
+
+
+def _book(data: bytes, where: str, headers: Headers) -> Book:
+    if is_workbook(data):
+        return read_workbook(data, where)
+    text = decode(data).rstrip("\0")
+    if "\0" in text or text.startswith("%PDF"):
+        raise InputError(f"{where}: not a table; import an xlsx, xls, ods, CSV, JSON or JSON Lines file")
+    if is_json(text):
+        return read_json(
+            text,
+            where,
+            lambda fields: (
+                bool(roles_in(Row(0, [*fields]), headers) & {QUESTION, CASE}) and not _wraps(fields, headers)
+            ),
+        )
+    return read_delimited(text, lambda row: len(roles_in(row, headers)))
+
+
+def _wraps(fields: Mapping[str, object], headers: Headers) -> bool:
+    """As {"questions": [{"question": ...}]} does, though it has a question's key."""
+    firsts = [value[0] for value in fields.values() if isinstance(value, list) and value]
+    return any(QUESTION in roles_in(Row(0, [*one]), headers) for one in firsts if isinstance(one, dict))
+
+
+def _wanted(book: Book, sheet: str | None, where: str) -> tuple[list[Grid], list[str]]:
+    grids, notes = [grid for grid in book.grids if grid.rows], []
+    if sheet is not None:
+        grids = [grid for grid in book.grids if grid.name.strip().casefold() == sheet.strip().casefold()]
+        if not grids:
+            names = ", ".join(grid.name for grid in book.grids) or "none"
+            raise InputError(f"{where}: no sheet named {sheet!r}; it has {names}")
+    elif not all(grid.is_hidden for grid in grids):
+        notes = [
+            f"sheet {grid.name}: hidden, so not read without --sheet" for grid in grids if grid.is_hidden
+        ]
+        grids = [grid for grid in grids if not grid.is_hidden]
+    if not any(grid.rows for grid in grids):
+        raise InputError(f"{where}: is empty")
+    return grids, notes
+
+
+def _read_grid(grid: Grid, headers: Headers, where: str, unit: str) -> tuple[list[Draft | Skip], list[str]]:
+    tables, notes = find_tables(grid, headers)
+    if not tables:
+        rows = [
+            [text for cell in row.cells if (text := text_of(cell))]
+            for row in grid.rows[:20]
+            if isinstance(row, Row)
+        ]
+        if not rows and isinstance(first := grid.rows[0], Skip):
+            raise NotQuestions(f"{where}: {unit} {first.place}: {first.reason}")
+        raise missing(QUESTION, max(rows, key=len, default=[]), where)
+    entries: list[Draft | Skip] = [skip for table in tables for skip in table.skips]
+    if not entries and not any(table.rows for table in tables):
+        raise NotQuestions(f"{where}: has a header, and no rows under it")
+    for table in (table for table in tables if table.rows):
+        columns = choose_columns(table, headers, where)
+        found, told = drafts_of(table.rows, columns, headers.dataset.kind, unit)
+        entries += found
+        notes += [f"columns: {columns}", *told]
+    return sorted(entries, key=lambda entry: entry.place), notes
+
+
+def _on(grid: Grid, entry: Draft | Skip) -> Draft | Skip:
+    if isinstance(entry, Skip):
+        return replace(entry, reason=f"sheet {grid.name}: {entry.reason}")
+    return replace(entry, other={"sheet": grid.name, **entry.other})

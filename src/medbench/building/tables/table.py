@@ -1,0 +1,113 @@
+"""Finds the header in a sheet, and the rows under it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from medbench.building.drafts import Skip
+from medbench.building.tables.cells import Grid, Row, column_letters, text_of
+from medbench.building.tables.headers import CASE, LETTERS, QUESTION, Headers
+from medbench.suites.problems import describe_lines
+
+
+@dataclass
+class Table:
+    headers: list[str]
+    """As typed: some may be blank, or alike."""
+    rows: list[Row] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+
+    def names(self) -> list[str]:
+        """A distinct name for each column."""
+        seen: Counter[str] = Counter()
+        names = []
+        for column, header in enumerate(self.headers):
+            name = " ".join(header.split()) or f"column {column_letters(column)}"
+            seen[name] += 1
+            names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        return names
+
+    def texts(self, column: int) -> list[str]:
+        """Those that are not blank."""
+        return [text for row in self.rows if (text := text_of(row.at(column)))]
+
+
+def roles_in(row: Row, headers: Headers) -> set[str]:
+    return {found.role for cell in row.cells if isinstance(cell, str) and (found := headers.meaning(cell))}
+
+
+def find_tables(grid: Grid, headers: Headers) -> tuple[list[Table], list[str]]:
+    """A table for each distinct header in the sheet, and notes on the rows that are in none."""
+    if grid.keys is not None:
+        tables = [Table(grid.keys)]
+        for row in grid.rows:
+            _add(tables[0], row, grid)
+        return tables, []
+    start = _header_place(grid, headers)
+    if start is None:
+        return [], []
+    tables, repeats = [], []
+    for row in (row for row in grid.rows if row.place >= start):
+        if isinstance(row, Skip):
+            tables[-1].skips.append(row)
+        elif tables and not tables[-1].rows and _is_lower_header(row, tables[-1], headers):
+            pairs = zip_longest(map(text_of, row.cells), tables[-1].headers, fillvalue="")
+            tables[-1].headers = [lower or upper for lower, upper in pairs]
+        elif not tables or _is_later_header(row, tables[-1], headers):
+            repeats += [row.place] if tables else []
+            tables.append(Table(list(map(text_of, row.cells))))
+        else:
+            _add(tables[-1], row, grid)
+    above = [row.place for row in grid.rows if row.place < start]
+    told = ((above, "above the header, not read"), (repeats, "another header"))
+    return _joined(tables), [f"{describe_lines(places, 'row')}: {what}" for places, what in told if places]
+
+
+def _header_place(grid: Grid, headers: Headers) -> int | None:
+    """A title may be a header's word, 试题, so a row with two known headers comes first."""
+    fallback = None
+    for row in grid.rows:
+        if isinstance(row, Row) and (roles := roles_in(row, headers)):
+            if roles & {QUESTION, CASE} and len(roles) > 1:
+                return row.place
+            if fallback is None and roles - set(LETTERS) and sum(map(bool, map(text_of, row.cells))) > 1:
+                fallback = row.place
+    return fallback
+
+
+def _is_later_header(row: Row, table: Table, headers: Headers) -> bool:
+    texts = [text for cell in row.cells if (text := text_of(cell))]
+    if texts == [header for header in table.headers if header]:
+        return True
+    # 症状 or 答案 can be a cell of data, so most of the row must be headers.
+    roles = roles_in(row, headers)
+    known = sum(headers.meaning(text) is not None for text in texts)
+    return QUESTION in roles and len(roles - set(LETTERS)) > 1 and 2 * known > len(texts)
+
+
+def _is_lower_header(row: Row, table: Table, headers: Headers) -> bool:
+    """Such as A, B, C and D under one 选项. It has nothing of its own in the question's column."""
+    for column, header in enumerate(table.headers):
+        found = headers.meaning(header)
+        if found and found.role in (QUESTION, CASE) and text_of(row.at(column)) not in ("", header):
+            return False
+    return len(roles_in(row, headers) & {*LETTERS, *headers.parts}) > 1
+
+
+def _add(table: Table, row: Row | Skip, grid: Grid) -> None:
+    if isinstance(row, Skip):
+        table.skips.append(row)
+    elif grid.is_delimited and any(map(text_of, row.cells[len(table.headers) :])):
+        counts = f"{len(row.cells)} cells under {len(table.headers)} headers"
+        table.skips.append(Skip(row.place, f"{counts}; put a text that holds the separator in quotes"))
+    else:
+        table.rows.append(row)
+
+
+def _joined(tables: list[Table]) -> list[Table]:
+    by_header: dict[tuple[str, ...], Table] = {}
+    for table in tables:
+        whole = by_header.setdefault(tuple(table.headers), Table(table.headers))
+        whole.rows += table.rows
+        whole.skips += table.skips
+    return [table for table in by_header.values() if table.rows or table.skips] or tables[:1]

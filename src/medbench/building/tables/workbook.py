@@ -1,0 +1,104 @@
+"""The sheets of an xlsx, xls or ods workbook."""
+
+import datetime
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from xml.etree.ElementTree import ParseError
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from medbench.building.drafts import Skip
+from medbench.building.tables.cells import Book, Doubtful, Grid, Row, text_of
+from medbench.building.tables.xlsx_display import RETYPE, XlsxDisplay
+from medbench.errors import InputError
+from medbench.suites import limits
+
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, KeyError, ValueError)
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _OLE))
+
+
+def read_workbook(data: bytes, where: str) -> Book:
+    try:
+        if data.startswith(_OLE):
+            return Book("an xls workbook", "row", _grids(data, None, may_hide_percent=True))
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _check_size(archive, where)
+            return _unzipped(data, archive, where)
+    except PasswordError:
+        raise InputError(f"{where}: protected by a password; save a copy without one") from None
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{where}: not a readable workbook, perhaps cut short ({cause})") from None
+
+
+def _check_size(archive: zipfile.ZipFile, where: str) -> None:
+    entries = archive.infolist()
+    if len(entries) > limits.ZIP_MEMBERS:
+        raise InputError(f"{where}: over the limit of {limits.ZIP_MEMBERS:,} files in a zip")
+    if sum(entry.file_size for entry in entries) > limits.UNPACKED_ZIP_BYTES:
+        raise InputError(
+            f"{where}: unpacks to over the limit of {limits.UNPACKED_ZIP_BYTES // limits.MB:,} MB"
+        )
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise PasswordError
+    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+        raise zipfile.BadZipFile("compressed by an unusual method")
+    # A part that is longer than it declares fails its checksum.
+    if damaged := archive.testzip():
+        raise zipfile.BadZipFile(f"{damaged} is damaged")
+
+
+def _unzipped(data: bytes, archive: zipfile.ZipFile, where: str) -> Book:
+    names = archive.namelist()
+    if "xl/workbook.xml" in names:
+        return Book("an xlsx workbook", "row", _grids(data, XlsxDisplay(archive, where)))
+    if "content.xml" in names:
+        has_percent = b'value-type="percentage"' in archive.read("content.xml")
+        return Book("an ods workbook", "row", _grids(data, None, has_percent))
+    raise InputError(f"{where}: a zip or a document, not a workbook; import an xlsx, CSV or JSON file")
+
+
+def _grids(data: bytes, display: XlsxDisplay | None, may_hide_percent: bool = False) -> list[Grid]:
+    grids = []
+    with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        for about in book.sheets_metadata:
+            shown = display.cells(about.name) if display else {}
+            rows = _rows(book.get_sheet_by_name(about.name), shown, may_hide_percent)
+            grids.append(Grid(rows, about.name, is_hidden=about.visible != SheetVisibleEnum.Visible))
+    return grids
+
+
+def _rows(
+    sheet: CalamineSheet, shown: Mapping[tuple[int, int], object], may_hide_percent: bool
+) -> list[Row | Skip]:
+    rows = {}
+    for at, values in enumerate(sheet.to_python(skip_empty_area=False)):
+        cells = [
+            shown.get((at, column)) or _cell(value, may_hide_percent) for column, value in enumerate(values)
+        ]
+        if any(map(text_of, cells)):
+            rows[at] = Row(at + 1, cells)
+    # Down but not across: a heading merged over the table's width is not a question with its answer.
+    last = max(rows, default=0)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for at in range(top + 1, min(bottom, last) + 1):
+            if top in rows and at in rows and left < len(rows[at].cells):
+                rows[at].cells[left] = rows[top].cells[left]
+    return list(rows.values())
+
+
+def _cell(value: object, may_hide_percent: bool) -> object:
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        text = str(value).removesuffix(" 00:00:00")
+        why = f"a cell holds the date or time {text}, which is what 1/2 or 1:2 turns into; {RETYPE}"
+        return Doubtful(text, why, is_date=True)
+    if may_hide_percent and isinstance(value, float) and not value.is_integer():
+        text = text_of(value)
+        return Doubtful(text, f"the number {text} may be shown as a percentage; save the workbook as xlsx")
+    return value
