@@ -6,7 +6,10 @@ import sys
 import typer
 
 from medbench.cli.build import build
+from medbench.cli.check import check
+from medbench.cli.compare import compare
 from medbench.cli.datasets import datasets
+from medbench.cli.fetch import fetch
 from medbench.cli.importing import import_
 from medbench.cli.output import tell
 from medbench.cli.run import run
@@ -21,7 +24,7 @@ app = typer.Typer(
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
 )
-for command in (run, score, import_, build, datasets):
+for command in (run, check, score, compare, fetch, import_, build, datasets):
     app.command(command.__name__.rstrip("_"))(command)
 
 

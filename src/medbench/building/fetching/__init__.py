@@ -1,0 +1,1 @@
+"""A labelled suite from the files that their authors publish on GitHub."""

@@ -1,0 +1,74 @@
+"""The files to fetch, each pinned by commit and checksum."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+_APACHE = "Apache-2.0"
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    commit: str
+    licence: str | None
+    """None where its authors state none."""
+
+
+@dataclass(frozen=True)
+class PublishedFile:
+    repository: Repository
+    path: str
+    dataset: str
+    about: str
+    size: int
+    sha256: str
+    is_stand_in: bool = True
+    """Other questions for the same task, and not the set that MedBench drew from."""
+    licensed_source: str | None = None
+    """The licence covers only the rows with this `source`."""
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def terms(self) -> str:
+        licence = self.repository.licence or "none stated"
+        if self.licensed_source:
+            return f"{licence} for {self.licensed_source} rows; the others keep their sources' terms"
+        return licence
+
+
+_CMB = Repository("FreedomIntelligence/CMB", "b8d1005cc1c67b4fb9d96c2bcf43d741cfd45470", _APACHE)
+_APOLLO = Repository("FreedomIntelligence/Apollo", "505c48e82207b36cf3921df61fcd58895fb6ca4e", _APACHE)
+_BEST4SDT = Repository("DYJG-research/TCM-BEST4SDT", "9840701af80c295829fc9babdc065ec667886727", _APACHE)
+_MTCMB = Repository("Wayyuanyuan/MTCMB", "faffd813c67fe012cef74277a23270d5dd6db9b8", _APACHE)
+_PULSE = Repository("openmedlab/PULSE-EVAL", "92d70aa6c0ff3b6f4ce2cc605604371846725e4f", None)
+
+# fmt: off
+FILES = (
+    PublishedFile(_CMB, "Data/CME-test-qa/CMB-test-qa.json", "CMB-Clin", "clinical cases",
+                  261_255, "fc4d8d2dbfe7f647e257ceefddc9ab467576e2c4c2978fecba70f38d3c27c07e",
+                  is_stand_in=False),
+    PublishedFile(_APOLLO, "metadata/test/zh.json", "Med-Exam", "exams from CMB, MedQA, CMExam and CMMLU",
+                  2_900_392, "a7051b52f84edc43afd214f2a77e672b09500e1c9f20d7fa907b6eb08118629f",
+                  licensed_source="cmb-single"),
+    PublishedFile(_BEST4SDT, "Medical_Ethics.json", "MedSafety", "exam questions on medical ethics",
+                  77_880, "c9dc601decf83b5e596cdb15904e581f89870e756538a8251cfed65d207a72ae"),
+    PublishedFile(_MTCMB, "data/TCM-SE-B.jsonl", "DrugCA", "drug safety in traditional medicine",
+                  10_741, "33fd8fcf7c66d98725e8bffcca6cb63ee0043d2fbd99c136c9d48bb9d4bcc62b"),
+    PublishedFile(_MTCMB, "data/TCM-FT.jsonl", "MedSpeQA", "traditional medicine, with key points",
+                  55_147, "9152c54cbb8eaf27d11f823c769cef8b9ef179a84b5414069cd013b88f1fea96"),
+    PublishedFile(_PULSE, "data/MedTriage.jsonl", "MedHG", "department triage",
+                  218_612, "fe97faf273b2af83cea2f10dc3294ddeeba09d2df22d4c43184a8286179f6a40"),
+    PublishedFile(_PULSE, "data/EMRHG.jsonl", "DBMHG", "patient histories from dialogues",
+                  337_271, "a7013260d1b5acde8dad0021ff0cdb93b39b80f2ae6c262d9bc72b133f0f6195"),
+    PublishedFile(_PULSE, "data/MedTreat.jsonl", "MedTreat", "treatment plans",
+                  365_093, "6d91981b6ca1a4f1f2cc3fdc2f3f9d493832614541a6a5648992f0d8af2503e6"),
+    PublishedFile(_PULSE, "data/CheckupQA.jsonl", "MedHC", "questions on check-up results",
+                  160_609, "a58f93b71774858df5e3dfe5aac83463bd777957951dfeb45903266404de2222"),
+)
+# fmt: on
+
+CBLUE_DATASETS = ("CMeEE", "CMeIE", "CHIP-CDEE", "CHIP-CDN", "CHIP-CTC", "IMCS-V2-MRG", "MedDG")
+"""Their files need a Tianchi account, so users download and import them."""
