@@ -7,15 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from medbench.checking.checker import check
+    from medbench.checking.results import Check
     from medbench.errors import InputError, MedBenchError, ModelError, RunStopped
     from medbench.models.base import Settings
     from medbench.models.choice import Endpoint
     from medbench.running.result import RunResult
     from medbench.running.runner import run
+    from medbench.scoring.comparison import Comparison, compare
     from medbench.scoring.results import DatasetScore, Outcome, Score, Scores, Verdict
     from medbench.scoring.scorer import score
 
 __all__ = [
+    "Check",
+    "Comparison",
     "DatasetScore",
     "Endpoint",
     "InputError",
@@ -28,12 +33,17 @@ __all__ = [
     "Scores",
     "Settings",
     "Verdict",
+    "check",
+    "compare",
     "run",
     "score",
 ]
 
 # Imported on first use, so that `medbench --help` does not wait for numpy.
 _HOMES = {
+    "checking.checker": ("check",),
+    "checking.results": ("Check",),
+    "scoring.comparison": ("Comparison", "compare"),
     "errors": ("InputError", "MedBenchError", "ModelError", "RunStopped"),
     "models.base": ("Settings",),
     "models.choice": ("Endpoint",),

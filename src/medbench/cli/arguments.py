@@ -12,6 +12,10 @@ Datasets = Annotated[str | None, typer.Option(metavar="A,B", help="Only these da
 Edition = Annotated[
     str | None, typer.Option(metavar="ID", help="Whose rules to score by. Default: the suite's.")
 ]
+SeveralAnswers = Annotated[
+    list[str], typer.Argument(metavar="ANSWERS...", help="Runs' folders, submission zips, or answered files.")
+]
+TableFile = Annotated[str | None, typer.Option(metavar="FILE", help="Also write the table, as .md or .csv.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 

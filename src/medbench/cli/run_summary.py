@@ -1,14 +1,20 @@
 """The closing words of a run: what was done, what it cost, and what to do next."""
 
 from medbench.cli.output import tell
+from medbench.reports.check import check_summary
 from medbench.reports.scores import scores_text
 from medbench.reports.table import one_line
 from medbench.running.result import RunResult
+
+_MOST_PROBLEMS = 8
 
 
 def print_summary(result: RunResult, max_tokens: int) -> None:
     for note in result.notes:
         tell("note", note)
+    if result.check:
+        for problem in result.check.problems[:_MOST_PROBLEMS]:
+            tell(problem.level, str(problem))
     if result.scores:
         print(scores_text(result.scores), end="\n\n")
     print("\n".join(map(one_line, [*_account(result, max_tokens), *_next_steps(result)])))
@@ -30,12 +36,18 @@ def _account(result: RunResult, max_tokens: int) -> list[str]:
         (result.empty, "Answered with nothing"),
         (result.failed, "Failed"),
     )
-    return lines + [f"{what}: {count:,}" for count, what in mishaps if count]
+    lines += [f"{what}: {count:,}" for count, what in mishaps if count]
+    if result.check:
+        more = "; `medbench check` lists them all" if len(result.check.problems) > _MOST_PROBLEMS else ""
+        lines.append(f"Check: {check_summary(result.check)}{more}")
+    return lines
 
 
 def _next_steps(result: RunResult) -> list[str]:
     if result.complete:
-        if result.scores:
+        if result.check and not result.check.ok:
+            step = "see to the check's errors before you upload it"
+        elif result.scores:
             step = "`medbench score --details FILE` shows how each reply was read"
         else:
             step = "upload it to the MedBench platform, which holds the answers"

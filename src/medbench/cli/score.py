@@ -18,17 +18,26 @@ def score(
         str | None,
         typer.Option(metavar="FILE", help="Write a JSON line per row: outcome, what was read, why."),
     ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="FIELD", help="Also score by a field of `other`, such as department."),
+    ] = None,
+    table: arguments.TableFile = None,
 ) -> None:
     """Score answers against a labelled suite."""
     from medbench.reports.details import write_details
-    from medbench.reports.scores import scores_text
+    from medbench.reports.exports import table_path, write_table
+    from medbench.reports.scores import scores_table, scores_text
     from medbench.scoring import scorer
     from medbench.suites.outputs import output_path
 
     details_path = None if details is None else output_path(details, [suite, answers])
-    scores = scorer.score(suite, answers, edition=edition, datasets=arguments.names(datasets))
+    exported = None if table is None else table_path(table, [suite, answers])
+    scores = scorer.score(suite, answers, edition=edition, datasets=arguments.names(datasets), by=by)
     if details_path:
         write_details(details_path, scores.verdicts)
+    if exported:
+        write_table(exported, scores_table(scores))
     for warning in scores.warnings:
         tell("warning", warning)
     if as_json:

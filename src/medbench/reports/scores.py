@@ -2,7 +2,7 @@
 
 from medbench.catalog import DATASETS, DIMENSIONS, EDITIONS, Mean
 from medbench.reports.table import Cell, Table, aligned, one_line
-from medbench.scoring.results import DatasetScore, Outcome, Score, Scores
+from medbench.scoring.results import DatasetScore, Group, Outcome, Score, Scores
 
 _UNANSWERED = (Outcome.UNREADABLE, Outcome.EMPTY, Outcome.TRUNCATED, Outcome.FILTERED, Outcome.FAILED)
 
@@ -13,7 +13,43 @@ def scores_text(scores: Scores) -> str:
     if zeros and len(scores.dimensions) > len(zeros) and EDITIONS[scores.edition].overall is Mean.HARMONIC:
         notes.append(f"The overall score is a harmonic mean, so the 0 in {', '.join(zeros)} makes it 0.")
     closing = "\n".join([*map(one_line, notes), f"Signature: {scores.signature}"])
-    return "\n\n".join([aligned(_datasets(scores)), aligned(_dimensions(scores)), closing])
+    tables = [_datasets(scores), _dimensions(scores), *(_groups(*one) for one in scores.by.items())]
+    return "\n\n".join([*map(aligned, tables), closing])
+
+
+def scores_table(scores: Scores) -> Table:
+    """Every figure in one table, a number to a cell, for a spreadsheet or a paper."""
+
+    def line(level: str, name: str, zh: str, one: Score, questions: int | None = None) -> list[Cell]:
+        return [level, name, zh, one.score, one.low, one.high, questions]
+
+    rows = [line("overall", "overall (partial)" if scores.partial else "overall", "总分", scores.overall)]
+    rows += [line("dimension", id, DIMENSIONS[id].zh, one) for id, one in scores.dimensions.items()]
+    rows += [
+        line("dataset", name, DATASETS[name].zh, one, one.questions) for name, one in scores.datasets.items()
+    ]
+    for field, groups in scores.by.items():
+        for value, group in groups.items():
+            rows.append(line(field, value, "", group, group.questions))
+            parts = group.datasets.items() if len(scores.datasets) > 1 else ()
+            rows += [line(f"{field} in {name}", value, "", one, one.questions) for name, one in parts]
+    header = ["Level", "Name", "名称", "Score", "Low", "High", "Questions"]
+    return Table(header, rows, [*scores.notes, f"Signature: {scores.signature}"])
+
+
+def _groups(field: str, groups: dict[str, Group]) -> Table:
+    """Datasets differ in how hard their scores are to get, so a group of several shows its parts."""
+    rows: list[list[Cell]] = []
+    for value, group in groups.items():
+        names = list(group.datasets)
+        rows.append(
+            [value, names[0] if len(names) == 1 else "all", group.score, interval(group), group.questions]
+        )
+        if len(names) > 1:
+            rows += [
+                ["", name, one.score, interval(one), one.questions] for name, one in group.datasets.items()
+            ]
+    return Table([one_line(field), "Dataset", "Score", "95% interval", "Questions"], rows)
 
 
 def interval(score: Score) -> str:

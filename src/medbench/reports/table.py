@@ -1,6 +1,7 @@
 """A table of plain cells, and its form on a terminal."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -11,10 +12,16 @@ Cell: TypeAlias = str | int | float | None
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
+class Probability(float):
+    """Needs more decimals than a score."""
+
+
 @dataclass(frozen=True)
 class Table:
     header: list[str]
     rows: list[list[Cell]]
+    footnotes: Sequence[str] = ()
+    """Go with the table into an exported file."""
 
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], int | float) for row in self.rows)
@@ -27,7 +34,7 @@ def one_line(text: str) -> str:
 
 def cell_text(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.1f}"
+        return f"{cell:.3f}" if isinstance(cell, Probability) else f"{cell:.1f}"
     return "" if cell is None else one_line(str(cell))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+from medbench.checking.checker import check_answers
 from medbench.errors import InputError
 from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Stop
@@ -55,6 +56,7 @@ def close_run(
         prompt_tokens=journal.prompt_tokens,
         completion_tokens=journal.completion_tokens,
         submission=submission,
+        check=check_answers(whole, load_answers(submission, whole)) if submission else None,
         scores=scores,
         notes=notes + _unknown_datasets(whole, scores),
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from medbench.checking.results import Check
 from medbench.scoring.results import Scores
 
 
@@ -23,6 +24,8 @@ class RunResult:
     prompt_tokens: int
     completion_tokens: int
     submission: Path | None
+    check: Check | None
+    """Of the submission, if one was packed."""
     scores: Scores | None
     """For a wholly labelled suite, once the chosen datasets are answered."""
     notes: list[str]

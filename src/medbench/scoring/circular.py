@@ -18,7 +18,11 @@ def questions_of(file: QuestionFile) -> list[list[int]]:
         return [[position] for position in range(len(file.rows))]
     groups: defaultdict[object, list[int]] = defaultdict(list)
     for position, row in enumerate(file.rows):
-        # The last option takes the sentence's full stop, whichever option is last.
-        texts = sorted(fold(text).rstrip("。.;,") for text in options_of(row.question(dataset)).values())
+        texts = sorted(map(option_key, options_of(row.question(dataset)).values()))
         groups[(row.id, *texts) if row.id and texts else position].append(position)
     return list(groups.values())
+
+
+def option_key(text: str) -> str:
+    """The last option takes the sentence's full stop, whichever option is last."""
+    return fold(text).rstrip("。.;,")

@@ -44,9 +44,12 @@ class Bootstrap:
         self.totals: Floats = weights.reshape(RESAMPLES, -1) @ units
         self._unseen = _unseen_questions(tally)
 
-    def draws(self, among: int) -> Floats:
-        """Resampled scores, for a figure that is made of `among` datasets, which share one prior."""
-        random = generator(self.tally.dataset.name, "prior")
+    def draws(self, among: int, side: str = "") -> Floats:
+        """Resampled scores, for a figure that is made of `among` datasets, which share one prior.
+
+        In a comparison each `side` has a prior of its own, or two perfect scores would seem surely equal.
+        """
+        random = generator(self.tally.dataset.name, f"prior{side}")
         totals = self.totals
         for counts in self._unseen:
             totals = totals + random.gamma(_JEFFREYS_WEIGHT / among, size=(RESAMPLES, 1)) * counts
@@ -57,6 +60,10 @@ def with_interval(datasets: Sequence[Bootstrap], edition: str) -> Score:
     """The score of one dataset, of a dimension's datasets, or of all."""
     score = float(roll_up({one.tally.dataset.name: one.estimate for one in datasets}, edition))
     draws = roll_up({one.tally.dataset.name: one.draws(len(datasets)) for one in datasets}, edition)
+    return bounded(score, draws)
+
+
+def bounded(score: float, draws: Floats) -> Score:
     low, high = np.percentile(draws, [2.5, 97.5])
     return Score(score, min(float(low), score), max(min(float(high), 100.0), score))
 

@@ -7,6 +7,7 @@ from medbench.errors import InputError
 from medbench.metrics.metric import Mark
 from medbench.metrics.overlap import Tokens, overlap
 from medbench.question import Question
+from medbench.readers.asides.error_messages import is_error_message
 from medbench.readers.folding import fold
 from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
 from medbench.readers.labels import candidate_labels
@@ -124,7 +125,7 @@ def _compare_texts(reply: object, gold: object, question: Question) -> _Compared
     reading = read_text(replies[0], question) if replies else None
     read = _tokenised(reading.value) if reading else {}
     right = reading is not None and read in wanted
-    if reading and not right and question.kind is Kind.TEXT and is_refusal(reading.evidence):
+    if reading and not right and question.kind is Kind.TEXT and _says_nothing(reading.evidence):
         reading, read = None, {}
     overlaps = [overlap(read, reference) for reference in wanted]
     best = max(range(len(wanted)), key=lambda index: (overlaps[index].rouge_l, overlaps[index].matches))
@@ -132,6 +133,10 @@ def _compare_texts(reply: object, gold: object, question: Question) -> _Compared
     shown_read = _shown(reading.value if reading else {}, question)
     evidence = reading.evidence if reading else ""
     return _Compared(mark, reading is not None, shown_read, _shown(references[best], question), evidence)
+
+
+def _says_nothing(reply: str) -> bool:
+    return is_refusal(reply) or is_error_message(reply)
 
 
 def _references(gold: object) -> list[object]:

@@ -49,6 +49,14 @@ class DatasetScore(Score):
 
 
 @dataclass(frozen=True)
+class Group(Score):
+    """The questions that share a value of some field. Over several datasets, each weighs as its questions."""
+
+    questions: int
+    datasets: dict[str, "Group"]
+
+
+@dataclass(frozen=True)
 class Scores:
     edition: str
     signature: str
@@ -64,6 +72,8 @@ class Scores:
     warnings: list[str]
     """Faults in the answer files."""
     verdicts: list[Verdict] = field(repr=False)
+    by: dict[str, dict[str, Group]] = field(default_factory=dict)
+    """By the field that was asked for, then by its value."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `score --json` prints."""
@@ -77,4 +87,8 @@ class Scores:
             "not_scored": self.not_scored,
             "notes": self.notes,
             "warnings": self.warnings,
+            "by": {
+                name: {value: asdict(one) for value, one in groups.items()}
+                for name, groups in self.by.items()
+            },
         }

@@ -1,11 +1,12 @@
 """The one scorer, for the command line and the library alike."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
+from medbench.scoring.breakdown import breakdown
 from medbench.scoring.intervals import Bootstrap, with_interval
-from medbench.scoring.results import DatasetScore, Outcome, Scores
+from medbench.scoring.results import DatasetScore, Group, Outcome, Scores
 from medbench.scoring.rollup import by_dimension
 from medbench.scoring.scope import Scope, describe_not_scored, ensure_answers_fit, scope_of
 from medbench.scoring.signature import signature
@@ -16,15 +17,24 @@ from medbench.suites.suite import StrPath, load_suite
 
 
 def score(
-    suite: StrPath, answers: StrPath, *, edition: str | None = None, datasets: Iterable[str] | None = None
+    suite: StrPath,
+    answers: StrPath,
+    *,
+    edition: str | None = None,
+    datasets: Iterable[str] | None = None,
+    by: str | None = None,
 ) -> Scores:
     """Score answers against a labelled suite.
 
     `suite` is a folder, a zip, one file, or "sample". `answers` is a run's folder, a submission zip, a folder
-    of answered files or one such file. `datasets` keeps only those of the suite. Raises `InputError`.
+    of answered files or one such file. `datasets` keeps only those of the suite. `by` names a field of
+    `other` to break the scores down by. Raises `InputError`.
     """
     scope = scope_of(load_suite(suite).only(datasets), edition)
-    return evaluate_source(scope, answers).scores
+    if by is not None:
+        scope.suite.ensure_has_field(by)
+    evaluation = evaluate_source(scope, answers)
+    return evaluation.scores if by is None else replace(evaluation.scores, by={by: evaluation.breakdown(by)})
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,21 @@ class Evaluation:
     answers: Answers
     bootstraps: dict[str, Bootstrap]
     scores: Scores
+
+    def breakdown(self, field: str) -> dict[str, Group]:
+        return breakdown([one.tally for one in self.bootstraps.values()], field)
+
+
+def evaluate_all(scope: Scope, sources: Sequence[StrPath]) -> dict[str, Evaluation]:
+    """By a name that tells each from the others."""
+    evaluations = [evaluate_source(scope, source) for source in sources]
+    for names in (
+        [one.answers.name for one in evaluations],
+        [one.answers.where for one in evaluations],
+    ):
+        if len(set(names)) == len(names):
+            return dict(zip(names, evaluations, strict=True))
+    return {f"{one.answers.where} ({number})": one for number, one in enumerate(evaluations, 1)}
 
 
 def evaluate_source(scope: Scope, source: StrPath) -> Evaluation:
@@ -105,7 +130,7 @@ def _notes(scope: Scope, unanswered: list[str], datasets: dict[str, DatasetScore
 def _warnings(scope: Scope, answers: Answers) -> list[str]:
     scored = [file.name for file, _ in scope.scored]
     problems = [problem for problem in answers.problems if problem.dataset in (*scored, None)]
-    warnings = [told for _, told in grouped(problems)]
+    warnings = [str(problem) for problem in grouped(problems)]
     if missing := sum(found.answers.count(None) for name, found in answers.files.items() if name in scored):
         warnings.append(f"rows with no answer in {answers.where} count as empty: {missing:,}")
     if unanswered := [name for name in scored if name not in answers.files]:

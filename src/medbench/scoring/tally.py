@@ -26,6 +26,7 @@ _CHEAP_FOR_SETS = ("micro_f1", "accuracy")
 
 @dataclass(frozen=True)
 class Tally:
+    file: QuestionFile
     dataset: Dataset
     counted: tuple[str, ...]
     """The metrics whose mean is the dataset's score."""
@@ -71,4 +72,4 @@ def tally(file: QuestionFile, dataset: Dataset, edition: str, answers: Sequence[
         questions_of(file), key=lambda rows: min((file.rows[at].digest, file.rows[at].id) for at in rows)
     )
     marks, verdicts = zip(*marked, strict=True)
-    return Tally(dataset, dataset.metrics[edition], positions, marks, verdicts)
+    return Tally(file, dataset, dataset.metrics[edition], positions, marks, verdicts)

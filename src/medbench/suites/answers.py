@@ -7,7 +7,7 @@ from pathlib import Path
 
 from medbench.errors import InputError
 from medbench.reply import Stop
-from medbench.suites.containers import RUN_MANIFEST, Member, open_container
+from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
 from medbench.suites.encodings import decode
 from medbench.suites.layouts import dataset_files
 from medbench.suites.matching import Key, Match, match
@@ -24,6 +24,8 @@ class Answer:
     """The raw reply, a JSON value, or None."""
     line: int | None
     stop: Stop = Stop.DONE
+    row: Row | None = None
+    """As it was in an answered file. A run's journal has none."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,26 @@ class AnswerFile:
     """One for each of the suite's rows, in its order."""
     strangers: list[Answer]
     """Answers to questions that the suite does not have."""
+    is_reordered: bool
+    member: Member | None
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What a run cost."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    seconds: float
 
 
 @dataclass
 class Answers:
     where: str
+    name: str
+    """The run's model, or else the file's or folder's name."""
+    spent: Spent | None = None
+    container: Container | None = None
     files: dict[str, AnswerFile] = field(default_factory=dict)
     """By the suite's name for the dataset. A dataset with no file is absent."""
     problems: list[Problem] = field(default_factory=list)
@@ -57,7 +74,7 @@ def load_answers(source: StrPath, suite: Suite) -> Answers:
     path = locate(source)
     if path.name in (JOURNAL, RUN_MANIFEST) and is_run_folder(path.parent):
         path = path.parent
-    answers = Answers(str(source))
+    answers = Answers(str(source), path.resolve().stem if path.is_file() else path.resolve().name)
     if is_run_folder(path):
         _add_run(answers, path, suite)
     else:
@@ -67,6 +84,8 @@ def load_answers(source: StrPath, suite: Suite) -> Answers:
 
 def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
     manifest, journal, where = read_manifest(folder), read_journal(folder), str(folder / JOURNAL)
+    answers.name = manifest.model
+    answers.spent = Spent(journal.prompt_tokens, journal.completion_tokens, manifest.seconds)
     answers.problems += [
         Problem("warning", None, where, line, "a damaged entry, passed over")
         for line in journal.damaged_lines
@@ -89,7 +108,7 @@ def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
 
 
 def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
-    container = open_container(path)
+    container = answers.container = open_container(path)
     if any(member.path.name == RUN_MANIFEST for member in container.members):
         raise InputError(f"{path}: this is a zipped run's folder; unpack it, or give the submission zip")
     for name, member in dataset_files(container).items():
@@ -105,8 +124,8 @@ def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
             answers.problems += [Problem("error", None, member.where, d.line, d.cause) for d in damage]
             continue
         answers.problems += [Problem("error", file.name, member.where, d.line, d.cause) for d in damage]
-        found = [Answer(row.answer, row.line) for row in rows]
-        _place(answers, file, member.where, found, match(_keys(file.rows), keys))
+        found = [Answer(row.answer, row.line, row=row) for row in rows]
+        _place(answers, file, member.where, found, match(_keys(file.rows), keys), member)
         if added := _keys_added_to_gold(file, rows):
             message = (
                 f"every `answer` is the gold itself; if the replies are in `{added[0]}`, they were not read"
@@ -133,9 +152,18 @@ def _read_rows(member: Member) -> tuple[list[Row], list[Damage]]:
     return rows, damage
 
 
-def _place(answers: Answers, file: QuestionFile, where: str, found: list[Answer], matched: Match) -> None:
+def _place(
+    answers: Answers,
+    file: QuestionFile,
+    where: str,
+    found: list[Answer],
+    matched: Match,
+    member: Member | None = None,
+) -> None:
     placed = [None if index is None else found[index] for index in matched.answer_of_row]
-    answers.files[file.name] = AnswerFile(where, placed, [found[index] for index in matched.strangers])
+    order = [index for index in matched.answer_of_row if index is not None]
+    strangers = [found[index] for index in matched.strangers]
+    answers.files[file.name] = AnswerFile(where, placed, strangers, order != sorted(order), member)
     for indexes, message in (
         (matched.strangers, "the question is changed, or is not in the suite"),
         (matched.repeats, "an extra answer to a row that has one; the first stands"),

@@ -20,9 +20,12 @@ _SAMPLE_BYTES = 1_000_000
 
 def decode(data: bytes) -> str:
     """The text, with every line end as a line feed. A bad byte spoils its own line, not the file."""
-    encoding = _wide_encoding(data) or _narrow_encoding(data)
-    text = data.decode(encoding, _MARK_BAD_BYTES).removeprefix("\ufeff")
+    text = data.decode(encoding_of(data), _MARK_BAD_BYTES).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def encoding_of(data: bytes) -> str:
+    return _wide_encoding(data) or _narrow_encoding(data)
 
 
 def decode_whole(data: bytes, where: str) -> str:

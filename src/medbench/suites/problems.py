@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 _MOST_RANGES = 6
@@ -15,22 +15,24 @@ class Problem:
     file: str
     line: int | None
     message: str
+    lines: tuple[int, ...] = ()
+    """Every line, where this stands for many like problems; `line` is then the first."""
 
     def __str__(self) -> str:
-        return grouped([self])[0][1]
+        lines = self.lines or ((self.line,) if self.line else ())
+        return f"{self.file}: {f'{describe_lines(lines)}: ' if lines else ''}{self.message}"
 
 
-def grouped(problems: Iterable[Problem]) -> list[tuple[Problem, str]]:
-    """The first of each set of like problems, with one line that tells of the whole set."""
+def grouped(problems: Iterable[Problem]) -> list[Problem]:
+    """One problem for each set of like ones."""
     alike: defaultdict[tuple[str, str, str], list[Problem]] = defaultdict(list)
     for problem in problems:
         alike[problem.level, problem.file, problem.message].append(problem)
-    told = []
-    for group in alike.values():
-        lines = sorted({problem.line for problem in group if problem.line is not None})
-        place = f"{describe_lines(lines)}: " if lines else ""
-        told.append((group[0], f"{group[0].file}: {place}{group[0].message}"))
-    return told
+    return [
+        replace(group[0], line=lines[0] if lines else None, lines=lines)
+        for group in alike.values()
+        for lines in [tuple(sorted({problem.line for problem in group if problem.line}))]
+    ]
 
 
 def describe_lines(lines: Sequence[int], noun: str = "line") -> str:

@@ -1,0 +1,1 @@
+"""Is a submission sound? Needs no gold."""

@@ -1,0 +1,95 @@
+"""What is amiss with one answer."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from medbench.catalog import Dataset, Kind
+from medbench.checking.forms import form_missed
+from medbench.question import Question
+from medbench.readers.asides.error_messages import is_error_message
+from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
+from medbench.readers.literals import find_literals
+from medbench.readers.reasoning import without_reasoning
+from medbench.readers.text import is_refusal
+from medbench.reply import Stop
+from medbench.scoring.marking import visible_reply
+from medbench.suites.answers import Answer
+from medbench.suites.rows import Row
+
+_BARE_LETTERS = re.compile(
+    r"(?:答案?[是为]?[:：]? ?)?[<(（\[]?[A-J](?:(?: ?[,，、] ?[A-J])+|(?=[A-J])B?C?D?E?)?[>)）\]]?[.。]?"
+)
+_NO_REPLY = {
+    Stop.FAILED: ("error", "no reply came; a resume asks again"),
+    Stop.TOO_LONG: ("warning", "empty: the prompt is too long for the model"),
+    Stop.FILTERED: ("warning", "empty: refused by the provider's content filter"),
+}
+
+
+@dataclass
+class Inspection:
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    state: Literal["read", "empty", "unreadable"] = "read"
+    read: object = None
+    """Equal for answers that say the same."""
+
+
+def inspect(answer: Answer | None, row: Row, dataset: Dataset | None) -> Inspection:
+    found = Inspection()
+    if answer and answer.row:
+        _compare_rows(answer.row, row, found)
+    reply, is_cut = visible_reply(answer)
+    if answer and answer.stop in _NO_REPLY:
+        level, message = _NO_REPLY[answer.stop]
+        (found.errors if level == "error" else found.warnings).append(message)
+    elif is_cut or (isinstance(reply, str) and _ends_mid_literal(reply)):
+        found.warnings.append("cut short")
+    elif answer and reply is None:
+        found.warnings.append("an empty answer")
+    if reply is None:
+        found.state = "empty"
+    elif is_error_message(reply):
+        found.state = "unreadable"
+        found.warnings.append("an error message saved as the answer")
+    elif dataset:
+        _read(reply, row.question(dataset), found)
+    else:
+        found.read = as_text(reply)
+    return found
+
+
+def _compare_rows(answered: Row, asked: Row, found: Inspection) -> None:
+    if answered.prompt != asked.prompt:
+        found.errors.append("the question's spacing is changed")
+    if answered.answer is not None and not isinstance(answered.answer, str):
+        found.errors.append("`answer` is not text")
+    elif isinstance(answered.answer, str) and without_reasoning(answered.answer).had_reasoning:
+        found.warnings.append("reasoning is left in the answer")
+    # A key has more columns than the questions that were handed out.
+    kept = ("options", "passage") if asked.has_gold else asked.fields.keys() - {"question", "answer"}
+    found.warnings += [
+        f"`{key}` is changed or dropped"
+        for key in sorted(kept)
+        if answered.fields.get(key) != asked.fields.get(key)
+    ]
+
+
+def _ends_mid_literal(reply: str) -> bool:
+    opens_as_one = reply.lstrip("`json \n").startswith(("{", "[{"))
+    return opens_as_one and any(not literal.closed for literal in find_literals(reply))
+
+
+def _read(reply: object, question: Question, found: Inspection) -> None:
+    reading = (read_text if question.kind in TEXT_KINDS else read_items)(reply, question)
+    text = as_text(reply)
+    if question.kind in TEXT_KINDS and _BARE_LETTERS.fullmatch(text):
+        found.warnings.append("a bare option letter given to an open question")
+    elif reading is None or (question.kind is Kind.TEXT and is_refusal(text)):
+        found.warnings.append("unreadable: it holds no answer of this kind")
+    elif isinstance(reply, str) and (form := form_missed(reply, question)):
+        found.warnings.append(f"readable, but the prompt asks for {form}")
+    if reading is None or (question.kind is Kind.TEXT and is_refusal(text)):
+        found.state = "unreadable"
+    found.read = reading.value if reading and question.kind not in TEXT_KINDS else text

@@ -1,0 +1,24 @@
+"""medbench check"""
+
+import typer
+
+from medbench.cli import arguments
+from medbench.cli.output import print_json
+
+
+def check(
+    suite: arguments.Suite,
+    answers: arguments.Answers,
+    datasets: arguments.Datasets = None,
+    as_json: arguments.AsJson = False,
+) -> None:
+    """Check a submission against its questions before you upload it. Needs no gold."""
+    from medbench.checking import checker
+    from medbench.reports.check import check_text
+
+    result = checker.check(suite, answers, datasets=arguments.names(datasets))
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(check_text(result))
+    raise typer.Exit(0 if result.ok else 1)
