@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from medbench.building.drafts import Skip
 
-_PADDING = " \t\r\n\u3000\xa0\u200b\ufeff\x1a"
+_PADDING = " \t\r\n\u3000\xa0\u200b\ufeff\x1a\0"
 
 
 class RowFault(Exception):
@@ -50,6 +50,7 @@ class Book:
     format: str
     unit: str
     grids: list[Grid]
+    notes: tuple[str, ...] = ()
 
 
 def text_of(cell: object) -> str:

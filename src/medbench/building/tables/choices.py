@@ -23,7 +23,7 @@ _LEAD_IN = re.compile(r"^(?:【?(?:正确|参考|标准)?答案】?[是为]?:?|�
 _EXPLANATION = re.compile(r"[,;。(【]*解析[:】].*")
 _ONLY_LETTERS = re.compile(r"[<(\[【]?([a-z](?:[,、;|/和]?[a-z])*+),?[>)\]】]?[.。、]?")
 _LETTER_AND_TEXT = re.compile(r"[(\[]?([a-z])[)\]]?[.:、]?(.+)")
-_NUMBERS = re.compile(r"\d(?:[,、;]?\d)*")
+_NUMBERS = re.compile(r"\d+(?:[,、; ]\d+)*")
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,17 @@ def _readings(draft: Draft) -> _Readings:
     value = as_value(draft.answer)
     pieces = [text_of(one) for one in value] if isinstance(value, list) else [text_of(draft.answer)]
     whole = "、".join(pieces)
-    as_text = _each_by_text(pieces, options)
+    # [1, 3] may count the options, but is not one option's text.
+    as_text = (
+        _each_by_text(pieces, options) if len(pieces) == 1 or not _NUMBERS.fullmatch(whole) else frozenset()
+    )
     as_letters = _letters(whole, options)
     for separators in ("\n", "|", ";；", "、", ",，"):
         if not as_text and not as_letters and not _NUMBERS.fullmatch(_bare(whole)):
             as_text = _each_by_text(split_list(whole, [separators]), options)
-    is_place = _NUMBERS.fullmatch(_bare(whole)) and max(_bare(whole), key=_digit) <= str(min(len(options), 9))
-    return _Readings(as_letters, as_text, bool(is_place) and (len(_bare(whole)) == 1 or not as_text))
-
-
-def _digit(character: str) -> str:
-    return character if character.isdigit() else ""
+    numbers = re.findall(r"\d+", whole) if _NUMBERS.fullmatch(_bare(whole)) else []
+    could_count = bool(numbers) and all(len(one) == 1 and int(one) <= len(options) for one in numbers)
+    return _Readings(as_letters, as_text, could_count)
 
 
 def _letters(answer: str, options: dict[str, str]) -> Letters:

@@ -38,7 +38,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row | Skip]:
         start += length
         if cells is None:
             yield Skip(place, "a quotation mark is not closed")
-        elif any(map(UNDECODED.search, cells)):
+        elif any("\0" in text_of(cell) or UNDECODED.search(cell) for cell in cells):
             yield Skip(place, "holds bytes that are not text; save the file as UTF-8")
         elif any(map(text_of, cells)):
             yield Row(place, list(cells))

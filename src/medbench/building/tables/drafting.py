@@ -122,7 +122,7 @@ def _other(row: Row, columns: Columns) -> dict[str, Any]:
         elif text_of(value):
             other[name] = value
     for name in (role.DEPARTMENT, role.DIFFICULTY):
-        # As text, so that 3 from a workbook and "3" from a CSV are one stratum.
+        # As text, so that 3 from a workbook and "3.0" from a CSV are one stratum.
         if text := text_of(columns.cell(row, name)):
-            other[name] = text
+            other[name] = text.removesuffix(".0")
     return other

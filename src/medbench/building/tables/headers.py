@@ -20,25 +20,29 @@ FIELD, VALUE = "字段", "值"
 
 # A role's later names, after a bar, count only where the table has none of its earlier ones.
 _NAMES = {
-    QUESTION: "题目 题干 问题 试题 考题 提问 题目内容 试题内容 问题内容 题干内容 问题描述 题目描述 题目名称 试题题干 "
-    "患者问题 患者提问 咨询问题 咨询内容 問題 題目 題幹 question questions stem questiontext questionstem ask "
-    "| 问 问句 query prompt instruction problem q",
-    CASE: "病例 病历 案例 病案 病例摘要 病历摘要 病例描述 病例资料 病历文本 病历内容 病情 病情描述 患者描述 患者信息 "
-    "症状 症状描述 主诉 现病史 既往史 病史 查体 体格检查 辅助检查 共用题干 公共题干 背景 材料 文本 文本内容 原文 句子 "
-    "对话 对话内容 对话历史 医患对话 问诊对话 输入 case casedescription vignette context passage text sentence "
-    "dialogue dialog conversation history input symptoms complaint chiefcomplaint | 内容 描述 content description",
-    ANSWER: "answeridx | 答案 参考答案 标准答案 正确答案 正确选项 试题答案 答案选项 金标准 參考答案 標準答案 正確答案 "
-    "answer answers correctanswer referenceanswer standardanswer goldanswer rightanswer correctoption answerkey "
-    "gold groundtruth | 答 回答 回复 答复 解答 医生回答 医生回复 参考回答 标注 标注结果 标签 输出 结果 response reply "
-    "output target label labels ans correct solution | reference key",
+    QUESTION: "题目 题干 问题 试题 考题 提问 题目内容 试题内容 问题内容 题干内容 问题描述 题目描述 "
+    "题目名称 试题题干 患者问题 患者提问 咨询问题 咨询内容 問題 題目 題幹 question questions stem "
+    "questiontext questionstem ask | 问 问句 query prompt instruction problem q",
+    CASE: "病例 病历 案例 病案 病例摘要 病历摘要 病例描述 病例资料 病历文本 病历内容 病情 病情描述 "
+    "患者描述 患者信息 症状 症状描述 主诉 现病史 既往史 病史 查体 体格检查 辅助检查 共用题干 公共题干 背景 "
+    "材料 文本 文本内容 原文 句子 对话 对话内容 对话历史 医患对话 问诊对话 输入 case casedescription "
+    "vignette context passage text sentence dialogue dialog conversation history input symptoms complaint "
+    "chiefcomplaint | 内容 描述 content description",
+    ANSWER: "answeridx | 答案 参考答案 标准答案 正确答案 正确选项 试题答案 答案选项 金标准 參考答案 "
+    "標準答案 正確答案 answer answers correctanswer referenceanswer standardanswer goldanswer rightanswer "
+    "correctoption answerkey gold groundtruth | 答 回答 回复 答复 解答 医生回答 医生回复 参考回答 标注 "
+    "标注结果 标签 输出 结果 response reply output target label labels ans correct solution | reference "
+    "key",
     OPTIONS: "选项 备选项 备选答案 候选答案 选择项 选项内容 选项列表 選項 options option choices",
-    POINTS: "要点 答案要点 评分要点 得分要点 答题要点 参考要点 得分点 采分点 给分点 关键点 points point keypoints",
-    CANDIDATES: "候选 候选项 候选列表 候选词 候选术语 候选标准词 候选科室 可选科室 备选科室 科室列表 候选类别 候选标签 "
-    "candidates answerchoices",
-    DEPARTMENT: "科室 所属科室 临床科室 科室名称 科别 department dept clinicaldepartment | 专科 specialty speciality",
+    POINTS: "要点 答案要点 评分要点 得分要点 答题要点 参考要点 得分点 采分点 给分点 关键点 points point "
+    "keypoints",
+    CANDIDATES: "候选 候选项 候选列表 候选词 候选术语 候选标准词 候选科室 可选科室 备选科室 科室列表 "
+    "候选类别 候选标签 candidates answerchoices",
+    DEPARTMENT: "科室 所属科室 临床科室 科室名称 科别 department dept clinicaldepartment | 专科 specialty "
+    "speciality",
     DIFFICULTY: "难度 难易度 难易程度 难度等级 难度级别 难度系数 難度 difficulty difficultylevel | level",
-    OTHER: "序号 编号 题号 病例编号 备注 解析 答案解析 来源 出题人 审核人 标注人 题型 id no index note notes remark "
-    "comment explanation source other others",
+    OTHER: "序号 编号 题号 病例编号 备注 解析 答案解析 来源 出题人 审核人 标注人 题型 id no index note "
+    "notes remark comment explanation source other others",
 }
 _DEPARTMENT_ANSWERS = "推荐科室 挂号科室 就诊科室 建议科室 导诊科室 分诊科室 目标科室 正确科室 标准科室"
 _NAMES_BY_KIND: dict[Kind, dict[str, str]] = {

@@ -14,6 +14,7 @@ _MARK = re.compile(
 )
 _SEPARATORS = " \t\n\u3000\xa0,，;；|"
 _ANSWER_CUE = re.compile(r"\n\s*(?:答案?|answer)\s*[:：]?\s*$", re.IGNORECASE)
+_CLASS_WORDS = ("型", "级", "群", "组", "族", "期", "超")
 _LETTER_KEYS = ("key", "label", "letter", "id")
 _TEXT_KEYS = ("value", "text", "content")
 _LINE_START, _AFTER_A_GAP, _RUN_TOGETHER = range(3)
@@ -53,11 +54,13 @@ def options_in_cells(cells: Sequence[object]) -> tuple[str, ...]:
     while texts and not texts[-1]:
         texts.pop()
     marks = [_MARK.match(text) for text in texts]
-    letters = [
-        fold_width(mark["letter"]).upper() if mark and mark.end() < len(mark.string) else "" for mark in marks
-    ]
-    if letters == list(LETTERS[: len(texts)]):
-        return _tidy([text[mark.end() :] for text, mark in zip(texts, marks, strict=True) if mark])
+    letters = tuple(fold_width(mark["letter"]).upper() if mark else "" for mark in marks)
+    rests = [mark.string[mark.end() :] for mark in marks if mark]
+    # In A 型, B 型 the letters are all that differs.
+    if len(set(rests)) > 1 and len(set(letters) & set(LETTERS[: len(texts) + 2])) == len(texts):
+        if letters != LETTERS[: len(texts)]:
+            raise RowFault(f"the options are lettered {', '.join(letters)}: one is missing or out of order")
+        return _tidy(rests)
     if _have_bare_letters(texts):
         return _tidy([text[1:] for text in texts])
     return tuple(texts)
@@ -102,22 +105,31 @@ def _marks(text: str) -> list[_Mark]:
 
 
 def _lettered(text: str, marks: list[_Mark]) -> tuple[str, ...]:
-    """From the first mark on. Each next letter is the one that stands out most: 维生素B、C holds no option."""
+    """From the first mark on. The next letter is the one that stands out most: 维生素B、C is text."""
     run = [marks[0]]
     while rivals := _next_marks(run, marks):
         if len(rivals) > 1:
             raise RowFault(f"option {rivals[0].letter} could start in two places; put each on its own line")
         run.append(rivals[0])
+    for mark in marks:
+        if mark not in run and _is_stray(mark, run):
+            raise RowFault(f"option {mark.letter} is out of order, or one before it is missing")
     if len(run) < 2:
         return ()
-    loosest = max(mark.setting for mark in run[1:])
-    for mark in marks:
-        is_like = mark.closer == run[0].closer and mark.letter.isupper() == run[0].letter.isupper()
-        plainest = min(loosest, _AFTER_A_GAP) if mark.closer else _LINE_START
-        if mark not in run and is_like and mark.setting <= plainest and mark.letter.upper() <= "J":
-            raise RowFault(f"option {mark.letter} is out of order, or one before it is missing")
     ends = [mark.start for mark in run[1:]] + [len(text)]
     return _tidy([text[mark.end : end] for mark, end in zip(run, ends, strict=True)])
+
+
+def _is_stray(mark: _Mark, run: list[_Mark]) -> bool:
+    """A mark like the others that has no place among them."""
+    first = run[0]
+    if mark.closer != first.closer or mark.letter.isupper() != first.letter.isupper():
+        return False
+    is_next = 0 < ord(mark.letter) - ord(run[-1].letter) <= 2
+    if mark.setting == _LINE_START:
+        return is_next or mark.letter <= run[-1].letter
+    # Inside a line, only a letter that is still wanted: option B may be "E. coli".
+    return is_next and len(run) > 1 and mark.setting == _AFTER_A_GAP and bool(mark.closer)
 
 
 def _next_marks(run: list[_Mark], marks: list[_Mark]) -> list[_Mark]:
@@ -145,13 +157,18 @@ def _next_marks(run: list[_Mark], marks: list[_Mark]) -> list[_Mark]:
 def _have_bare_letters(texts: Sequence[str]) -> bool:
     """A心, B肝, C脾; but not A型, B型, C型, nor ALT, BUN, CRP."""
     rests = {text[1:] for text in texts if text[1:2] and not (text[1].isascii() and text[1].isalpha())}
-    return len(rests) == len(texts) > 2 and tuple(text[0] for text in texts) == LETTERS[: len(texts)]
+    are_classes = sum(rest.startswith(_CLASS_WORDS) for rest in rests) > 1
+    in_order = tuple(text[:1] for text in texts) == LETTERS[: len(texts)]
+    return len(rests) == len(texts) > 2 and in_order and not are_classes
 
 
 def _tidy(texts: list[str]) -> tuple[str, ...]:
     texts = [text.strip(_SEPARATORS) for text in texts]
     if all(text.endswith(".") for text in texts):
         texts = [text[:-1].rstrip() for text in texts]
+    # A form with room for five options may have four.
+    while texts and not texts[-1]:
+        texts.pop()
     return tuple(texts)
 
 

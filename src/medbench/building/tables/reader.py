@@ -8,7 +8,7 @@ from medbench.building.tables.cells import Book, Grid, Row, text_of
 from medbench.building.tables.columns import NotQuestions, choose_columns, missing
 from medbench.building.tables.delimited import read_delimited
 from medbench.building.tables.drafting import drafts_of
-from medbench.building.tables.headers import CASE, QUESTION, Headers
+from medbench.building.tables.headers import ANSWER, CASE, QUESTION, Headers
 from medbench.building.tables.json_rows import is_json, read_json
 from medbench.building.tables.table import find_tables, roles_in
 from medbench.building.tables.workbook import is_workbook, read_workbook
@@ -48,34 +48,32 @@ def _book(data: bytes, where: str, headers: Headers) -> Book:
     if is_workbook(data):
         return read_workbook(data, where)
     text = decode(data).rstrip("\0")
-    if "\0" in text or text.startswith("%PDF"):
+    if text.count("\0", 0, 200) > 1 or text.startswith("%PDF"):
         raise InputError(f"{where}: not a table; import an xlsx, xls, ods, CSV, JSON or JSON Lines file")
     if is_json(text):
-        return read_json(
-            text,
-            where,
-            lambda fields: (
-                bool(roles_in(Row(0, [*fields]), headers) & {QUESTION, CASE}) and not _wraps(fields, headers)
-            ),
-        )
+        return read_json(text, where, lambda fields: _is_question(fields, headers))
     return read_delimited(text, lambda row: len(roles_in(row, headers)))
 
 
-def _wraps(fields: Mapping[str, object], headers: Headers) -> bool:
-    """As {"questions": [{"question": ...}]} does, though it has a question's key."""
+def _is_question(fields: Mapping[str, object], headers: Headers) -> bool:
+    """Not {"questions": [{"question": ...}]}, though it has a question's key; nor {"description": ...}."""
     firsts = [value[0] for value in fields.values() if isinstance(value, list) and value]
-    return any(QUESTION in roles_in(Row(0, [*one]), headers) for one in firsts if isinstance(one, dict))
+    inner = [roles_in(Row(0, [*one]), headers) for one in firsts if isinstance(one, dict)]
+    if any(QUESTION in roles or {CASE, ANSWER} <= roles for roles in inner):
+        return False
+    roles = roles_in(Row(0, [*fields]), headers)
+    return bool(roles & {QUESTION, CASE}) and len(roles) > 1
 
 
 def _wanted(book: Book, sheet: str | None, where: str) -> tuple[list[Grid], list[str]]:
-    grids, notes = [grid for grid in book.grids if grid.rows], []
+    grids, notes = [grid for grid in book.grids if grid.rows], list(book.notes)
     if sheet is not None:
         grids = [grid for grid in book.grids if grid.name.strip().casefold() == sheet.strip().casefold()]
         if not grids:
             names = ", ".join(grid.name for grid in book.grids) or "none"
             raise InputError(f"{where}: no sheet named {sheet!r}; it has {names}")
     elif not all(grid.is_hidden for grid in grids):
-        notes = [
+        notes += [
             f"sheet {grid.name}: hidden, so not read without --sheet" for grid in grids if grid.is_hidden
         ]
         grids = [grid for grid in grids if not grid.is_hidden]

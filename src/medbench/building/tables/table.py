@@ -65,13 +65,14 @@ def find_tables(grid: Grid, headers: Headers) -> tuple[list[Table], list[str]]:
 
 def _header_place(grid: Grid, headers: Headers) -> int | None:
     """A title may be a header's word, 试题, so a row with two known headers comes first."""
-    fallback = None
-    for row in grid.rows:
-        if isinstance(row, Row) and (roles := roles_in(row, headers)):
-            if roles & {QUESTION, CASE} and len(roles) > 1:
-                return row.place
-            if fallback is None and roles - set(LETTERS) and sum(map(bool, map(text_of, row.cells))) > 1:
-                fallback = row.place
+    fallback, widest = None, 1
+    for row in (row for row in grid.rows if isinstance(row, Row)):
+        roles, width = roles_in(row, headers), sum(bool(text_of(cell)) for cell in row.cells)
+        if roles & {QUESTION, CASE} and len(roles) > 1:
+            return row.place
+        if fallback is None and roles - set(LETTERS) and width > widest:
+            fallback = row.place
+        widest = max(widest, width)
     return fallback
 
 

@@ -16,6 +16,7 @@ from medbench.errors import InputError
 from medbench.suites import limits
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_NO_FORMATS = ("cell formats are read from xlsx alone: if 100% or 10⁹ is made by one, save as xlsx",)
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, KeyError, ValueError)
 
 
@@ -26,7 +27,7 @@ def is_workbook(data: bytes) -> bool:
 def read_workbook(data: bytes, where: str) -> Book:
     try:
         if data.startswith(_OLE):
-            return Book("an xls workbook", "row", _grids(data, None, may_hide_percent=True))
+            return Book("an xls workbook", "row", _grids(data, None, may_hide_percent=True), _NO_FORMATS)
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_size(archive, where)
             return _unzipped(data, archive, where)
@@ -60,7 +61,7 @@ def _unzipped(data: bytes, archive: zipfile.ZipFile, where: str) -> Book:
         return Book("an xlsx workbook", "row", _grids(data, XlsxDisplay(archive, where)))
     if "content.xml" in names:
         has_percent = b'value-type="percentage"' in archive.read("content.xml")
-        return Book("an ods workbook", "row", _grids(data, None, has_percent))
+        return Book("an ods workbook", "row", _grids(data, None, has_percent), _NO_FORMATS)
     raise InputError(f"{where}: a zip or a document, not a workbook; import an xlsx, CSV or JSON file")
 
 
