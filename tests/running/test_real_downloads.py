@@ -26,4 +26,4 @@ def test_the_zip_equals_the_download_but_for_the_answers(real_data, tmp_path, do
         if path.stem.isascii()
     }
     assert (result.rows, result.submission.name, result.scores) == (rows, f"{folder}.zip", None)
-    assert read_zip(result.submission) == expected
+    assert read_zip(result.submission) == expected and result.check.ok

@@ -21,6 +21,13 @@ class Draft:
     """`text` has an instruction that cannot be taken out, so it is sent as it is."""
     other: dict[str, Any] = field(default_factory=dict)
 
+    def told(self, remark: str) -> str:
+        """With its sheet, where a row's number alone does not place it."""
+        return f"{remark} (sheet {self.other['sheet']})" if "sheet" in self.other else remark
+
+    def skipped(self, reason: str) -> "Skip":
+        return Skip(self.place, self.told(reason))
+
 
 @dataclass(frozen=True)
 class Skip:

@@ -125,11 +125,10 @@ def _warnings(drafts: list[Draft], unit: str) -> list[str]:
         original = first.setdefault(_key(draft), draft)
         if original is not draft:
             agrees = (original.answer, original.points) == (draft.answer, draft.points)
-            found["duplicate of an earlier question" + ("" if agrees else ", with another answer")].append(
-                draft.place
-            )
+            answer = "" if agrees else ", with another answer"
+            found[draft.told(f"duplicate of an earlier question{answer}")].append(draft.place)
         if has_like_options(draft):
-            found["two options have the same text"].append(draft.place)
+            found[draft.told("two options have the same text")].append(draft.place)
     return [f"{describe_lines(sorted(set(places)), unit)}: {what}; kept" for what, places in found.items()]
 
 

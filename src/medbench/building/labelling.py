@@ -26,7 +26,7 @@ def label(drafts: Sequence[Draft], dataset: Dataset) -> Iterator[tuple[Draft, di
     for draft in with_candidates([one for one in checked if isinstance(one, Draft)], dataset.kind):
         question = _question(draft, dataset)
         if fault := _offer_fault(draft, question):
-            yield Skip(draft.place, fault)
+            yield draft.skipped(fault)
             continue
         row = {"question": question.prompt, "options": list(question.options) or None, "answer": draft.answer}
         yield draft, {**row, "points": list(draft.points)} if draft.points else row
@@ -38,19 +38,19 @@ def _checked(draft: Draft, dataset: Dataset) -> Draft | Skip:
     )
     draft = replace(draft, text=draft.text.strip(), options=options)
     if fault := _question_fault(draft, dataset.kind):
-        return Skip(draft.place, fault)
+        return draft.skipped(fault)
     if is_blank(draft.answer):
         has_points = draft.points and dataset.kind is Kind.TEXT
-        return replace(draft, answer=None) if has_points else Skip(draft.place, "no answer")
+        return replace(draft, answer=None) if has_points else draft.skipped("no answer")
     gold = stored_gold(draft.answer, _question(draft, dataset))
     shown = as_text(draft.answer)[:40]
     if gold is None:
         what = "one of the options" if options else f"an answer of the kind `{dataset.kind}`"
-        return Skip(draft.place, f"the answer {shown!r} is not {what}")
+        return draft.skipped(f"the answer {shown!r} is not {what}")
     if options and not set(filter(str.isalpha, str(gold))) <= set(ascii_uppercase[: len(options)]):
-        return Skip(draft.place, f"the answer {shown!r} is beyond the {len(options)} options")
+        return draft.skipped(f"the answer {shown!r} is beyond the {len(options)} options")
     if dataset.kind is Kind.LABEL and not (isinstance(gold, list) and len(gold) == 1):
-        return Skip(draft.place, f"the answer {shown!r} is not one label")
+        return draft.skipped(f"the answer {shown!r} is not one label")
     return replace(draft, answer=gold)
 
 
@@ -77,8 +77,10 @@ def _offer_fault(draft: Draft, question: Question) -> str | None:
     if draft.options and len(options_of(question)) != len(draft.options):
         return "its options cannot be told apart"
     if draft.candidates and question.kind in (Kind.LABEL, Kind.DEPARTMENTS, Kind.TERMS):
-        gold = read_items(draft.answer, question)
-        offered = read_items([part for name in draft.candidates for part in name.split("##")], question)
+        names = [part for name in draft.candidates for part in name.split("##")]
+        if isinstance(draft.answer, list) and all(name in names for name in draft.answer):
+            return None
+        gold, offered = read_items(draft.answer, question), read_items(names, question)
         if gold is None or offered is None or not gold.value <= offered.value:
             return f"the answer {as_text(draft.answer)[:40]} is not among its candidates"
     return None

@@ -17,8 +17,9 @@ from medbench.scoring.marking import visible_reply
 from medbench.suites.answers import Answer
 from medbench.suites.rows import Row
 
-_BARE_LETTERS = re.compile(
-    r"(?:答案?[是为]?[:：]? ?)?[<(（\[]?[A-J](?:(?: ?[,，、] ?[A-J])+|(?=[A-J])B?C?D?E?)?[>)）\]]?[.。]?"
+# Letters in a row count only in order, as CT and BID are answers.
+_OPTION_LETTERS = re.compile(
+    r"(?:答案?[是为]?[:：]? ?)?[<(（\[]?(?:[A-J](?: ?[,，、] ?[A-J])*|(?=[A-E])A?B?C?D?E?)[>)）\]]?[.。]?\Z|<[A-J]>"
 )
 _NO_REPLY = {
     Stop.FAILED: ("error", "no reply came; a resume asks again"),
@@ -84,8 +85,8 @@ def _ends_mid_literal(reply: str) -> bool:
 def _read(reply: object, question: Question, found: Inspection) -> None:
     reading = (read_text if question.kind in TEXT_KINDS else read_items)(reply, question)
     text = as_text(reply)
-    if question.kind in TEXT_KINDS and _BARE_LETTERS.fullmatch(text):
-        found.warnings.append("a bare option letter given to an open question")
+    if question.kind in TEXT_KINDS and _OPTION_LETTERS.match(text):
+        found.warnings.append("option letters given to an open question")
     elif reading is None or (question.kind is Kind.TEXT and is_refusal(text)):
         found.warnings.append("unreadable: it holds no answer of this kind")
     elif isinstance(reply, str) and (form := form_missed(reply, question)):

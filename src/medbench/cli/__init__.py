@@ -12,6 +12,7 @@ from medbench.cli.datasets import datasets
 from medbench.cli.fetch import fetch
 from medbench.cli.importing import import_
 from medbench.cli.output import tell
+from medbench.cli.report import report
 from medbench.cli.run import run
 from medbench.cli.score import score
 from medbench.errors import MedBenchError, RunStopped
@@ -24,7 +25,7 @@ app = typer.Typer(
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
 )
-for command in (run, check, score, compare, fetch, import_, build, datasets):
+for command in (run, check, score, compare, report, fetch, import_, build, datasets):
     app.command(command.__name__.rstrip("_"))(command)
 
 

@@ -4,6 +4,7 @@ from medbench.cli.output import tell
 from medbench.reports.check import check_summary
 from medbench.reports.scores import scores_text
 from medbench.reports.table import one_line
+from medbench.running.folder import REPORT
 from medbench.running.result import RunResult
 
 _MOST_PROBLEMS = 8
@@ -40,6 +41,8 @@ def _account(result: RunResult, max_tokens: int) -> list[str]:
     if result.check:
         more = "; `medbench check` lists them all" if len(result.check.problems) > _MOST_PROBLEMS else ""
         lines.append(f"Check: {check_summary(result.check)}{more}")
+    if result.scores:
+        lines.append(f"Report: {result.folder / REPORT}")
     return lines
 
 

@@ -32,7 +32,7 @@ def check_text(check: Check) -> str:
 def check_summary(check: Check) -> str:
     errors = sum(problem.level == "error" for problem in check.problems)
     counts = (_counted(errors, "error"), _counted(len(check.problems) - errors, "warning"))
-    return f"{'sound' if check.ok else 'NOT fit to upload'}: {counts[0]}, {counts[1]}"
+    return ", ".join(counts) + ("" if check.ok else ": not fit to upload")
 
 
 def _counted(count: int, noun: str) -> str:

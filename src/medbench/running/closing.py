@@ -7,7 +7,8 @@ from medbench.checking.checker import check_answers
 from medbench.errors import InputError
 from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Stop
-from medbench.running.folder import RunFolder
+from medbench.reports.html.report import write_report
+from medbench.running.folder import REPORT, RunFolder
 from medbench.running.result import RunResult
 from medbench.running.scheduler import remaining
 from medbench.scoring.results import Scores
@@ -75,14 +76,16 @@ def _submitted(journal: Journal, dataset: str, row: int) -> str:
 
 def _score(folder: RunFolder, suite: Suite, notes: list[str]) -> Scores | None:
     try:
-        scores = evaluate(scope_of(suite, None), load_answers(folder.path, suite)).scores
+        evaluation = evaluate(scope_of(suite, None), load_answers(folder.path, suite))
     except InputError as error:
         # The run itself is sound, and `score` can follow once the suite is mended.
-        (folder.path / SCORES).unlink(missing_ok=True)
+        for name in (SCORES, REPORT):
+            (folder.path / name).unlink(missing_ok=True)
         notes.append(f"Not scored: {error}.")
         return None
-    write_file(folder.path / SCORES, encode_record(scores.to_dict(), indent=2))
-    return scores
+    write_file(folder.path / SCORES, encode_record(evaluation.scores.to_dict(), indent=2))
+    write_report(folder.path / REPORT, {folder.manifest.model: evaluation})
+    return evaluation.scores
 
 
 def _notes(folder: RunFolder) -> list[str]:

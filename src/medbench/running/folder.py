@@ -26,13 +26,14 @@ from medbench.suites.run_format import (
     read_manifest,
 )
 
+REPORT = "report.html"
 _SYNC_SECONDS = 1.0
 
 
 class RunFolder:
     def __init__(self, path: Path, wanted: Manifest, submission: str) -> None:
         self.path = path
-        self._results = (submission, SCORES)
+        self._results = (submission, SCORES, REPORT)
         self.journal = read_journal(path)
         self.manifest = wanted
         self.earlier: Manifest | None = None

@@ -1,7 +1,9 @@
 """95% intervals: a seeded bootstrap over questions, from the additive counts."""
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +30,14 @@ def blocks(counts: Floats) -> Floats:
     return np.add.reduceat(counts, np.arange(_MOST_BLOCKS) * len(counts) // _MOST_BLOCKS)
 
 
+@lru_cache(maxsize=8)
+def _weights(dataset: str, units: int) -> Floats:
+    """How often each resample draws each unit. One draw fewer corrects the variance of small sets."""
+    picks = generator(dataset, "resample").integers(units, size=(RESAMPLES, max(1, units - 1)))
+    counts = np.bincount((picks + units * np.arange(RESAMPLES)[:, None]).ravel(), minlength=RESAMPLES * units)
+    return counts.reshape(RESAMPLES, units).astype(np.float64)
+
+
 class Bootstrap:
     """One dataset's resamples. Two models' bootstraps of a dataset draw the same questions."""
 
@@ -35,13 +45,7 @@ class Bootstrap:
         self.tally = tally
         self.estimate = tally.score(tally.counts.sum(axis=0))
         units = blocks(tally.counts)
-        # Drawing one fewer corrects the bootstrap's too small variance on small sets.
-        picks = generator(tally.dataset.name, "resample").integers(
-            len(units), size=(RESAMPLES, max(1, len(units) - 1))
-        )
-        offsets = len(units) * np.arange(RESAMPLES)[:, None]
-        weights = np.bincount((picks + offsets).ravel(), minlength=RESAMPLES * len(units))
-        self.totals: Floats = weights.reshape(RESAMPLES, -1) @ units
+        self.totals: Floats = _weights(tally.dataset.name, len(units)) @ units
         self._unseen = _unseen_questions(tally)
 
     def draws(self, among: int, side: str = "") -> Floats:
@@ -56,11 +60,20 @@ class Bootstrap:
         return self.tally.score(totals)
 
 
+def estimate(datasets: Sequence[Bootstrap], edition: str) -> float:
+    return float(roll_up({one.tally.dataset.name: one.estimate for one in datasets}, edition))
+
+
+def resampled(datasets: Sequence[Bootstrap], edition: str, side: str = "") -> Floats:
+    """A dimension's datasets share one prior, so that many small ones do not add up to a large one."""
+    among = Counter(one.tally.dataset.dimension for one in datasets)
+    draws = {one.tally.dataset.name: one.draws(among[one.tally.dataset.dimension], side) for one in datasets}
+    return roll_up(draws, edition)
+
+
 def with_interval(datasets: Sequence[Bootstrap], edition: str) -> Score:
     """The score of one dataset, of a dimension's datasets, or of all."""
-    score = float(roll_up({one.tally.dataset.name: one.estimate for one in datasets}, edition))
-    draws = roll_up({one.tally.dataset.name: one.draws(len(datasets)) for one in datasets}, edition)
-    return bounded(score, draws)
+    return bounded(estimate(datasets, edition), resampled(datasets, edition))
 
 
 def bounded(score: float, draws: Floats) -> Score:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medbench.metrics.metric import Floats
-from medbench.scoring.intervals import Bootstrap, blocks, bounded, generator
+from medbench.scoring.intervals import Bootstrap, blocks, bounded, estimate, generator, resampled
 from medbench.scoring.results import Score
 from medbench.scoring.rollup import roll_up
 
@@ -24,13 +24,11 @@ class Pairing:
 
     def difference(self, datasets: Sequence[str]) -> Score:
         """The second's score less the first's."""
-        estimates, draws = [], []
-        for side, model in (("first", self.first), ("second", self.second)):
-            estimates.append(roll_up({name: model[name].estimate for name in datasets}, self.edition))
-            draws.append(
-                roll_up({name: model[name].draws(len(datasets), side) for name in datasets}, self.edition)
-            )
-        return bounded(float(estimates[1] - estimates[0]), draws[1] - draws[0])
+        first, second = ([model[name] for name in datasets] for model in (self.first, self.second))
+        return bounded(
+            estimate(second, self.edition) - estimate(first, self.edition),
+            resampled(second, self.edition, "second") - resampled(first, self.edition, "first"),
+        )
 
     def p_value(self, datasets: Sequence[str], difference: float) -> float:
         """Two-sided, by permutation, which holds its level on the smallest set."""

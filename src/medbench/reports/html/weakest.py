@@ -1,0 +1,90 @@
+"""The departments and labels on which models do worst."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from medbench.catalog import Kind
+from medbench.errors import InputError
+from medbench.reports.html.wording import Wording
+from medbench.scoring.breakdown import NO_VALUE
+from medbench.scoring.results import Score
+from medbench.scoring.scorer import Evaluation
+from medbench.scoring.tally import Tally
+from medbench.suites.rows import DEPARTMENT
+
+_SHOWN = 8
+# With fewer, the bottom of the list would be whichever departments have one question.
+_FEWEST_QUESTIONS = 5
+
+
+@dataclass(frozen=True)
+class Spot:
+    name: str
+    questions: int
+    scores: Sequence[Score | float]
+    """One for each model."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    title: str
+    about: str
+    spots: list[Spot]
+
+
+def rankings(models: Sequence[Evaluation], say: Wording) -> list[Ranking]:
+    return [*_departments(models, say), *_labels(models, say)]
+
+
+def label_f1(tally: Tally) -> dict[str, tuple[float, int]]:
+    """Each gold label's F1 and its number of rows, by the rules of macro-F1, which is their mean."""
+    rows = list(zip(tally.marks, tally.verdicts, strict=True))
+    gold = Counter(label for mark, _ in rows for label in mark.gold)
+    hits = Counter(label for mark, _ in rows if mark.right for label in mark.gold)
+    mistaken = Counter(label for mark, _ in rows for label in mark.read - mark.gold)
+    spelled = {
+        label: str(shown)
+        for mark, verdict in rows
+        for label, shown in zip(sorted(mark.gold, key=str), verdict.gold, strict=True)
+    }
+    return {
+        spelled[label]: (200 * hits[label] / (hits[label] + mistaken[label] + count), count)
+        for label, count in gold.items()
+    }
+
+
+def _departments(models: Sequence[Evaluation], say: Wording) -> list[Ranking]:
+    try:
+        groups = [one.breakdown(DEPARTMENT) for one in models]
+    except InputError:
+        return [Ranking(say("departments"), say("too_many_departments"), [])]
+    sizes = {name: group.questions for name, group in groups[0].items() if name != NO_VALUE}
+    spots = [
+        Spot(name, size, [one[name] for one in groups])
+        for name, size in sizes.items()
+        if size >= _FEWEST_QUESTIONS
+    ]
+    about = say("departments_about", all=len(sizes), fewest=_FEWEST_QUESTIONS, ranked=len(spots))
+    return [Ranking(say("departments"), about, _lowest(spots))] if sizes else []
+
+
+def _labels(models: Sequence[Evaluation], say: Wording) -> list[Ranking]:
+    found = []
+    for name, bootstrap in models[0].bootstraps.items():
+        if bootstrap.tally.dataset.kind is Kind.LABEL:
+            scores = [label_f1(one.bootstraps[name].tally) for one in models]
+            spots = [
+                Spot(label, size, [one[label][0] for one in scores]) for label, (_, size) in scores[0].items()
+            ]
+            found.append(Ranking(say("labels", name=name), say("labels_about", n=len(spots)), _lowest(spots)))
+    return found
+
+
+def _lowest(spots: list[Spot]) -> list[Spot]:
+    def order(spot: Spot) -> tuple[float, int, str]:
+        mean = fmean(one.score if isinstance(one, Score) else one for one in spot.scores)
+        return mean, -spot.questions, spot.name
+
+    return sorted(spots, key=order)[:_SHOWN]

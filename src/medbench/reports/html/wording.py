@@ -1,0 +1,56 @@
+"""A page's words, in Chinese or English."""
+
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from medbench.catalog import DATASETS, DIMENSIONS
+from medbench.errors import InputError
+
+LANGUAGES = ("zh", "en")
+DEFAULT_LANGUAGE = "zh"
+
+
+@cache
+def strings() -> dict[str, dict[str, str]]:
+    """By key, then by language."""
+    return tomllib.loads((files(__package__) / "strings.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True)
+class Wording:
+    lang: str
+
+    def __post_init__(self) -> None:
+        if self.lang not in LANGUAGES:
+            raise InputError(f"no language {self.lang!r}; choose from {', '.join(LANGUAGES)}")
+
+    def __call__(self, key: str, **values: object) -> str:
+        return strings()[key][self.lang].format(**values)
+
+    def under(self, prefix: str) -> dict[str, str]:
+        """The strings whose keys start so, unformatted, by the rest of the key."""
+        found = strings().items()
+        return {key.removeprefix(prefix): one[self.lang] for key, one in found if key.startswith(prefix)}
+
+    def metric(self, id: str) -> str:
+        return self.under("metric_").get(id, id)
+
+    def dimension(self, id: str) -> str:
+        return str(getattr(DIMENSIONS.get(id), self.lang, id))
+
+    def dataset(self, name: str) -> str:
+        """What the dataset is about, or "" for a name that the catalog lacks."""
+        return str(getattr(DATASETS.get(name), self.lang, ""))
+
+    def listed(self, names: Iterable[str]) -> str:
+        return self("comma").join(names)
+
+
+def clipped(text: str, most: int) -> str:
+    """Keeps both ends, since a prompt's question and a reply's conclusion come last."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]} […{len(text) - most:,}…] {text[most // 2 - most :]}"

@@ -1,0 +1,44 @@
+import csv
+
+import pytest
+from builders import choice, cli, write
+
+from medbench.reports.exports import as_csv, as_markdown
+from medbench.reports.table import Table
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1+2", "@SUM(A1)", " =1", "＝1", "1-2", "007"])
+def test_no_cell_is_run_or_converted_by_a_spreadsheet(text):
+    data = as_csv(Table([text, "分数"], [[text, -1.5]]))
+    assert data.startswith(b"\xef\xbb\xbf")
+    assert list(csv.reader(data.decode("utf-8-sig").splitlines())) == [
+        [f"'{text}", "分数"],
+        [f"'{text}", "-1.5"],
+    ]
+
+
+def test_markdown_keeps_text_as_text():
+    table = Table(["名称", "micro_f1"], [["a|b\n<img> [x](y) _z_", 61.25]])
+    assert as_markdown(table).decode().splitlines() == [
+        "| 名称 | micro_f1 |",
+        "| --- | ---: |",
+        r"| a\|b \<img\> \[x\](y) \_z\_ | 61.2 |",
+    ]
+
+
+def test_score_and_compare_write_their_tables(tmp_path):
+    suite = write(tmp_path / "suite", {"Med-Exam": [choice("题", "A", department="=内科")]})
+    assert cli("score", suite, suite, "--by", "department", "--table", tmp_path / "t.csv").returncode == 0
+    rows = list(csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))
+    assert [row[:2] + row[3:4] for row in rows[1:5]] == [
+        ["overall", "overall (partial)", "100.0"],
+        ["dimension", "knowledge", "100.0"],
+        ["dataset", "Med-Exam", "100.0"],
+        ["department", "'=内科", "100.0"],
+    ]
+    assert rows[-1][0].startswith("Signature: medbench|")
+    done = cli("compare", suite, suite, suite, "--table", tmp_path / "t.md")
+    assert "is within noise" in done.stdout and "| Med-Exam | 100.0 | 100.0 | 0.0 |" in (
+        tmp_path / "t.md"
+    ).read_text("utf-8")
+    assert "ends in .md or .csv" in cli("score", suite, suite, "--table", tmp_path / "t.xlsx").stderr
