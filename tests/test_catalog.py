@@ -17,6 +17,10 @@ def test_the_first_edition_has_5_dimensions_15_tasks_and_20_datasets():
 
 
 def test_the_tables_refer_only_to_what_exists():
-    assert {task.dimension for task in TASKS.values()} == set(DIMENSIONS)
+    assert (
+        {task.dimension for task in TASKS.values()}
+        <= {one.dimension for one in DATASETS.values()}
+        == set(DIMENSIONS)
+    )
     named = {metric for dataset in DATASETS.values() for ids in dataset.metrics.values() for metric in ids}
     assert named <= set(METRICS)

@@ -66,7 +66,7 @@ def test_exams_keep_their_stems_options_and_letters(real_data, file):
 
 def test_points_without_an_answer(real_data):
     for native, _, row in imported(real_data / "public/MTCMB/TCM-FT.jsonl", "MedSpeQA"):
-        assert row["answer"] is None
+        assert row["answer"] == "\n".join(row["points"])
         assert len(row["points"]) == len([line for line in native["points"].split("\n") if line.strip()])
         assert all(point in native["points"] and not point.startswith("- ") for point in row["points"])
 

@@ -110,4 +110,4 @@ def instructions_for(dataset: Dataset, has_several_right: bool = False) -> Famil
         headings = "".join(f"\n{heading}：" for heading in dataset.sections)
         return tuple(instruction + headings for instruction in _RECORD)
     by_kind = _BY_KIND[dataset.kind]
-    return _BY_TASK.get(dataset.task, by_kind) if dataset.kind is Kind.TEXT else by_kind
+    return _BY_TASK.get(dataset.task or "", by_kind) if dataset.kind is Kind.TEXT else by_kind

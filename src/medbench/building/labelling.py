@@ -41,7 +41,7 @@ def _checked(draft: Draft, dataset: Dataset) -> Draft | Skip:
         return draft.skipped(fault)
     if is_blank(draft.answer):
         has_points = draft.points and dataset.kind is Kind.TEXT
-        return replace(draft, answer=None) if has_points else draft.skipped("no answer")
+        return replace(draft, answer="\n".join(draft.points)) if has_points else draft.skipped("no answer")
     gold = stored_gold(draft.answer, _question(draft, dataset))
     shown = as_text(draft.answer)[:40]
     if gold is None:

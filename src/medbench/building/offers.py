@@ -67,7 +67,11 @@ def _terms(draft: Draft, pool: list[str]) -> tuple[str, ...]:
     """
     gold = {fold(name) for name in _names(draft)}
     offered = {frozenset(gold): "##".join(_names(draft))}
-    for candidate, _, _ in process.extract(draft.text, pool, scorer=fuzz.ratio, limit=20 * TERM_CANDIDATES):
+    nearest = [
+        found[0] for found in process.extract(draft.text, pool, scorer=fuzz.ratio, limit=20 * TERM_CANDIDATES)
+    ]
+    # Of as many terms as the gold first, or its length would give it away.
+    for candidate in sorted(nearest, key=lambda one: abs(one.count("##") + 1 - len(gold))):
         terms = frozenset(map(fold, candidate.split("##")))
         if len(offered) < TERM_CANDIDATES and not terms & gold:
             offered.setdefault(terms, candidate)

@@ -1,7 +1,8 @@
 """What MedBench is: dimensions, tasks, datasets and editions. Tables, no logic."""
 
-from medbench.catalog.datasets import DATASETS, Dataset, Kind, find_dataset
+from medbench.catalog.datasets import DATASETS, datasets_of, find_dataset, parts_of
 from medbench.catalog.editions import EDITIONS, LAYOUTS, Edition, Layout, Mean
+from medbench.catalog.kinds import Dataset, Kind
 from medbench.catalog.taxonomy import DIMENSIONS, TASKS, Dimension, Task
 
 __all__ = [
@@ -17,5 +18,7 @@ __all__ = [
     "Layout",
     "Mean",
     "Task",
+    "datasets_of",
     "find_dataset",
+    "parts_of",
 ]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from medbench.catalog.datasets import DATASETS
+
 
 class Mean(StrEnum):
     HARMONIC = "harmonic"
@@ -40,20 +42,22 @@ EDITIONS = {
     )
 }
 
-_LLM = """MedExam MedRehab MedRxPlan MedPsychCare MedPsychQA MedRecordGen MedSummary MedExplain MedPopular
-    MedTeach MedAnalysis MedDiag MedDiffer MedCare MedPrimary MedPHM MedOutcome MedInsureCalc MedRxCheck_SCQ
-    MedRxCheck_MSQ MedRxCheck_SQ MedReportQC MedInsureCheck MedChartQC MedPathQC MedTerm MedSynonym
-    MedEthics"""
-_AGENT = """MedDecomp MedPathPlan MedCOT MedReflect MedRetAPI MedCallAPI MedDBOps MedIntentID MedRoleAdapt
-    MedLongConv MedLongQA MedCollab MedShield MedDefend"""
+
+def _only_in(track: str) -> frozenset[str]:
+    return frozenset(
+        name for name, one in DATASETS.items() if list(one.metrics) == ["v4"] and one.track == track
+    )
+
+
+# Its metrics are not known, so it has no rows in the dataset table.
 _VLM = "MedClass MedCourse MedDetect MedDiffDx MedGen MedOCR MedQC MedSeqIm MedTherapy MedVQA"
 
 LAYOUTS = {
     layout.folder: layout
     for layout in (
         Layout("MedBench", "_test.jsonl", "v1", has_dataset_folders=True),
-        Layout("MedBench_LLM", ".jsonl", "v4", frozenset(_LLM.split())),
-        Layout("MedBench_Agent", ".jsonl", "v4", frozenset(_AGENT.split())),
+        Layout("MedBench_LLM", ".jsonl", "v4", _only_in("MedBench_LLM")),
+        Layout("MedBench_Agent", ".jsonl", "v4", _only_in("MedBench_Agent")),
         Layout("MedBench_VLM_QA", ".jsonl", "v4", frozenset(_VLM.split())),
     )
 }

@@ -25,6 +25,11 @@ DIMENSIONS = {
         Dimension("generation", "医学语言生成", "Language generation"),
         Dimension("knowledge", "医学知识问答", "Knowledge"),
         Dimension("reasoning", "复杂医学推理", "Complex reasoning"),
+        Dimension("planning", "任务规划与推理", "Planning"),
+        Dimension("tools", "工具调用", "Tool use"),
+        Dimension("interaction", "场景感知与交互", "Interaction"),
+        Dimension("memory", "记忆与上下文", "Memory"),
+        Dimension("collaboration", "多智能体协作", "Collaboration"),
         Dimension("safety", "医疗安全和伦理", "Safety and ethics"),
     )
 }

@@ -2,18 +2,21 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 
 def datasets(
     suite: Annotated[
         str | None, Argument(metavar="[SUITE]", help="A folder, a zip, one file, or `sample`.")
     ] = None,
+    edition: Annotated[str, Option(metavar="ID", help="Whose catalog to list: v1 to v4.")] = "v1",
 ) -> None:
     """List the catalog's datasets, or show what a suite holds."""
     from medbench.reports.catalog import catalog_table
     from medbench.reports.contents import contents_text
     from medbench.reports.table import aligned
-    from medbench.suites.suite import load_suite
+    from medbench.suites.suite import known_edition, load_suite
 
-    print(aligned(catalog_table("v1")) if suite is None else contents_text(load_suite(suite)))
+    print(
+        aligned(catalog_table(known_edition(edition))) if suite is None else contents_text(load_suite(suite))
+    )

@@ -87,13 +87,13 @@ def _print_fetched(fetched: Sequence["Fetched"], out: Path) -> None:
 
 def _print_missing(fetched: Sequence["Fetched"], out: Path) -> None:
     from medbench.building.fetching.published import CBLUE_DATASETS, FILES
-    from medbench.catalog import DATASETS
+    from medbench.catalog import datasets_of
     from medbench.reports.table import one_line
     from medbench.suites.containers import open_container
     from medbench.suites.layouts import dataset_files
 
     held = dataset_files(open_container(out))
-    missing = [name for name in DATASETS if name not in held]
+    missing = [one.name for one in datasets_of("v1") if one.name not in held]
     unlicensed = [file.dataset for file in FILES if file.dataset in missing]
     parts = [f"{one.unlicensed_rows:,} more for {one.file.dataset}" for one in fetched if one.unlicensed_rows]
     if unlicensed or parts:

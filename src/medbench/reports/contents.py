@@ -27,7 +27,7 @@ def contents_text(suite: Suite) -> str:
     ]
     tables = [
         _datasets(held),
-        _summed(held, "Task", lambda one: f"{TASKS[one.task].zh} {TASKS[one.task].en}"),
+        _summed(held, "Task", lambda one: f"{TASKS[one.task].zh} {TASKS[one.task].en}" if one.task else ""),
         _summed(held, "Dimension", lambda one: f"{DIMENSIONS[one.dimension].zh} {one.dimension}"),
     ]
     departments = sum((one.departments for one in held), Counter[str]())
@@ -61,7 +61,7 @@ def _datasets(held: list[_Held]) -> Table:
 def _summed(held: list[_Held], heading: str, group_of: Callable[[Dataset], str]) -> Table:
     groups: defaultdict[str, list[_Held]] = defaultdict(list)
     for one in held:
-        if one.file.dataset:
+        if one.file.dataset and group_of(one.file.dataset):
             groups[group_of(one.file.dataset)].append(one)
     rows: list[list[Cell]] = [
         [name, len(group), sum(one.questions for one in group), sum(len(one.file.rows) for one in group)]

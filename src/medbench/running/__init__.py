@@ -1,1 +1,1 @@
-"""Asking a model every question, and losing no reply."""
+"""A whole run: ask, pack, check, score."""

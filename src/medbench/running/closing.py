@@ -3,14 +3,14 @@
 from collections import Counter
 from pathlib import Path
 
+from medbench.asking.folder import REPORT, RunFolder
 from medbench.checking.checker import check_answers
 from medbench.errors import InputError
 from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Stop
 from medbench.reports.html.report import write_report
-from medbench.running.folder import REPORT, RunFolder
+from medbench.running.jobs import remaining
 from medbench.running.result import RunResult
-from medbench.running.scheduler import remaining
 from medbench.scoring.results import Scores
 from medbench.scoring.scope import scope_of
 from medbench.scoring.scorer import evaluate

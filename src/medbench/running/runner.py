@@ -5,16 +5,17 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from medbench.asking.folder import RunFolder, open_run
+from medbench.asking.identity import describe_run
+from medbench.asking.loop import run_to_end
+from medbench.asking.scheduler import ask
 from medbench.errors import InputError, ModelError, RunStopped
 from medbench.models.base import Model, Settings
 from medbench.models.choice import Endpoint, choose_model
 from medbench.models.function import Function
 from medbench.running.closing import close_run
-from medbench.running.folder import RunFolder, open_run
-from medbench.running.identity import describe_run
-from medbench.running.loop import run_to_end
+from medbench.running.jobs import RowJob, remaining
 from medbench.running.result import RunResult
-from medbench.running.scheduler import Job, ask, remaining
 from medbench.suites.atomic import WriteError
 from medbench.suites.submission import submission_name
 from medbench.suites.suite import StrPath, Suite, load_suite, user_path
@@ -46,7 +47,9 @@ def run(
     _check_apart(whole, folder_path)
     _check_text_only(chosen)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
-    with open_run(folder_path, describe_run(whole, answerer, settings), submission_name(whole)) as folder:
+    with open_run(
+        folder_path, describe_run(whole.files.values(), answerer, settings), submission_name(whole)
+    ) as folder:
         jobs = remaining(chosen, folder.journal, settings.max_tokens, limit)
         if folder.answered:
             print(f"Resuming: {folder.answered:,} replies of {answerer.name} are kept", file=sys.stderr)
@@ -59,7 +62,7 @@ def run(
             raise _stopped(error, folder) from None
 
 
-def _ask(model: Model, jobs: list[Job], folder: RunFolder) -> None:
+def _ask(model: Model, jobs: list[RowJob], folder: RunFolder) -> None:
     before = folder.answered
     try:
         run_to_end(ask(model, jobs, folder))

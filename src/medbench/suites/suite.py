@@ -83,6 +83,12 @@ class Suite:
         return replace(self, files={name: file for name, file in self.files.items() if name in wanted})
 
 
+def known_edition(edition: object, where: str = "") -> str:
+    if not isinstance(edition, str) or edition not in EDITIONS:
+        raise InputError(f"{where}no edition {edition!r}; choose from {', '.join(EDITIONS)}")
+    return edition
+
+
 def user_path(path: StrPath) -> Path:
     if path == "":
         raise InputError("a path is empty")
@@ -102,7 +108,7 @@ def load_suite(source: StrPath) -> Suite:
     members = dataset_files(container)
     layout = detect_layout(container, members)
     files = {name: read_questions(name, member) for name, member in members.items()}
-    edition = _stated_edition(container) or layout.edition
+    edition = stated_edition(container) or layout.edition
     return Suite(str(source), container.path, layout, edition, files)
 
 
@@ -119,7 +125,7 @@ def read_questions(name: str, member: Member) -> QuestionFile:
     return QuestionFile(name, member.where, rows)
 
 
-def _stated_edition(container: Container) -> str | None:
+def stated_edition(container: Container) -> str | None:
     found = [member for member in container.members if member.path.name == SUITE_FILE]
     if not found:
         return None
@@ -130,7 +136,4 @@ def _stated_edition(container: Container) -> str | None:
         raise InputError(f"{member.where}: broken TOML: {error}") from None
     if stated.get("format", SUITE_FORMAT) != SUITE_FORMAT:
         raise InputError(f"{member.where}: suite format {stated['format']} needs a newer medbench")
-    edition = stated.get("edition")
-    if edition is not None and edition not in list(EDITIONS):
-        raise InputError(f"{member.where}: no edition {edition!r}; choose from {', '.join(EDITIONS)}")
-    return edition
+    return known_edition(stated["edition"], f"{member.where}: ") if "edition" in stated else None

@@ -1,6 +1,7 @@
 """What makes two runs the same run."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -8,10 +9,10 @@ import msgspec
 from medbench.errors import InputError
 from medbench.models.base import Model, Settings, secrets_in
 from medbench.suites.run_format import RUN_FORMAT, Fingerprint, Manifest
-from medbench.suites.suite import Suite
+from medbench.suites.suite import QuestionFile
 
 
-def describe_run(suite: Suite, model: Model, settings: Settings) -> Manifest:
+def describe_run(files: Iterable[QuestionFile], model: Model, settings: Settings) -> Manifest:
     try:
         stored = json.loads(json.dumps(msgspec.to_builtins(settings), allow_nan=False))
     except (TypeError, ValueError) as error:
@@ -21,7 +22,7 @@ def describe_run(suite: Suite, model: Model, settings: Settings) -> Manifest:
         model=model.name,
         base_url=model.public_url,
         settings=_hiding(set(secrets_in(settings.extra_body)), stored),
-        suite={name: Fingerprint(len(file.rows), file.fingerprint) for name, file in suite.files.items()},
+        suite={file.name: Fingerprint(len(file.rows), file.fingerprint) for file in files},
     )
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from medbench.asking.identity import differences
 from medbench.errors import InputError
 from medbench.reply import Stop
-from medbench.running.identity import differences
 from medbench.suites.atomic import WriteError, write_file
 from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.records import encode_record

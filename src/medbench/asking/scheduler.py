@@ -1,40 +1,25 @@
-"""Keeps a model busy with the rows that remain."""
+"""Keeps a model busy with the questions that remain."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Protocol
 
+from medbench.asking.folder import RunFolder
+from medbench.asking.progress import Progress
 from medbench.models.base import Model
-from medbench.reply import Stop
-from medbench.running.folder import RunFolder
-from medbench.running.progress import Progress
-from medbench.suites.rows import Row
-from medbench.suites.run_format import Entry, Journal
-from medbench.suites.suite import QuestionFile, Suite
+from medbench.question import Question
+from medbench.reply import Reply, Stop
+from medbench.suites.run_format import Entry
 
 
-class Job(NamedTuple):
-    file: QuestionFile
-    number: int
+class Job(Protocol):
+    """A question, and what its reply is filed under."""
 
-    @property
-    def row(self) -> Row:
-        return self.file.rows[self.number - 1]
+    def question(self) -> Question: ...
 
+    def entry(self, max_tokens: int, reply: Reply) -> Entry: ...
 
-def remaining(suite: Suite, journal: Journal, max_tokens: int, limit: int | None = None) -> list[Job]:
-    """Rows never asked; then those cut at a lower limit, and the failed, which must not hold up the rest."""
-    fresh, again = [], []
-    for file in suite.files.values():
-        for number in range(1, len(file.rows[:limit]) + 1):
-            entry = journal.entries.get((file.name, number))
-            if entry is None:
-                fresh.append(Job(file, number))
-            elif entry.reply.stop is Stop.FAILED or (
-                entry.max_tokens < max_tokens and journal.is_cut(entry.reply)
-            ):
-                again.append(Job(file, number))
-    return fresh + again
+    def length(self) -> int: ...
 
 
 async def ask(model: Model, jobs: Sequence[Job], folder: RunFolder) -> None:
@@ -68,11 +53,8 @@ async def _work(
 ) -> None:
     max_tokens = folder.manifest.settings["max_tokens"]
     for batch in batches:
-        replies = await model.answer([job.row.question(job.file.dataset) for job in batch])
-        entries = [
-            Entry(job.file.name, job.number, job.row.digest, job.row.id, max_tokens, reply)
-            for job, reply in zip(batch, replies, strict=True)
-        ]
+        replies = await model.answer([job.question() for job in batch])
+        entries = [job.entry(max_tokens, reply) for job, reply in zip(batch, replies, strict=True)]
         folder.record(entries, model.adjustments)
         progress.advance(len(batch), sum(reply.stop is Stop.FAILED for reply in replies))
         # A model that never waits would otherwise shut out Ctrl-C.
@@ -82,5 +64,5 @@ async def _work(
 def _batched(jobs: Sequence[Job], size: int) -> Iterator[Sequence[Job]]:
     if size > 1:
         # Like lengths waste least on padding, and the longest first show at once if memory is short.
-        jobs = sorted(jobs, key=lambda job: -len(job.row.prompt))
+        jobs = sorted(jobs, key=lambda job: -job.length())
     return (jobs[start : start + size] for start in range(0, len(jobs), size))
