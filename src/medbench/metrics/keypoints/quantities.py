@@ -1,0 +1,63 @@
+"""Writes equal amounts alike: 500mg and 0.5g, 三天 and 3日."""
+
+import re
+from decimal import Decimal
+
+# Each unit's spellings, and its size in the first unit of its kind.
+_SIZES = {
+    "mg": {"mg 毫克": "1", "g 克": "1000", "kg 千克 公斤": "1e6", "斤": "5e5", "μg ug mcg 微克": "0.001"},
+    "ml": {"ml 毫升": "1", "l 升": "1000"},
+    "mm": {"mm 毫米": "1", "cm 厘米 公分": "10", "m 米": "1000"},
+    "min": {"min 分钟": "1", "h 小时 个小时": "60", "d 天 日": "1440", "周 星期 个星期": "10080"},
+    "月": {"月 个月": "1", "年": "12"},
+    "u": {"u iu 单位": "1", "万u 万iu 万单位": "10000"},
+    "度": {"度 °c °": "1"},
+    "次": {"次 回 遍": "1"},
+    "片": {"片 粒": "1"},
+    "岁": {"岁 周岁": "1"},
+    "mmhg": {"mmhg 毫米汞柱": "1"},
+} | {unit: {unit: "1"} for unit in ("%", "mmol", "μmol", "mol", "秒", "袋", "支", "滴", "级", "期", "型")}
+_UNITS = {
+    spelling: (kind, Decimal(size))
+    for kind, sizes in _SIZES.items()
+    for spellings, size in sizes.items()
+    for spelling in spellings.split()
+}
+_DIGITS = dict(zip("零一二三四五六七八九两", (*range(10), 2), strict=True))
+_PLACES = {"十": 10, "百": 100, "千": 1000}
+
+_UNIT = "(?:{})(?![a-z])(?!(?<=升)高)".format("|".join(sorted(_UNITS, key=len, reverse=True)))
+_ARABIC = r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,20}+)(?:\.\d{1,20}+)?"
+_CHINESE = r"[一二三四五六七八九两十][零一二三四五六七八九两十百千]{0,6}?|半"
+_TO = r" ?[-~〜—至到]{1,2} ?"
+# Chinese numerals count only before a unit: 一般 and 十二指肠 are words.
+QUANTITY = rf"(?:(?:{_ARABIC}|{_CHINESE})(?:{_TO}(?:{_ARABIC}|{_CHINESE}))? ?{_UNIT}|{_ARABIC})(?:{_TO}{_ARABIC}(?: ?{_UNIT})?)?"
+_PART = re.compile(rf"({_ARABIC}|(?:{_CHINESE})(?= ?{_UNIT}|{_TO})) ?({_UNIT})?")
+
+
+def canonical(written: str) -> str:
+    """A match of `QUANTITY` as `#kind:amount`, or `#kind:from~to` for a range."""
+    parts = _PART.findall(written)
+    last_unit = next((unit for _, unit in reversed(parts) if unit), "")
+    amounts = []
+    kind = ""
+    for number, unit in parts:
+        kind, size = _UNITS.get(unit or last_unit, ("", Decimal(1)))
+        amounts += [f"{(value * size).normalize():f}" for value in _values(number)]
+    return f"#{kind}:{'~'.join(amounts)}"
+
+
+def _values(number: str) -> list[Decimal]:
+    if number[0].isdecimal():
+        return [Decimal(number.replace(",", ""))]
+    if number == "半":
+        return [Decimal("0.5")]
+    if len(number) == 2 and all(digit in _DIGITS for digit in number):  # 两三天 is a range.
+        return [Decimal(_DIGITS[digit]) for digit in number]
+    total = digit = 0
+    for character in number:
+        if character in _PLACES:
+            total, digit = total + (digit or 1) * _PLACES[character], 0
+        else:
+            digit = _DIGITS[character]
+    return [Decimal(total + digit)]
