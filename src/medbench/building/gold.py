@@ -10,6 +10,9 @@ from medbench.catalog import Kind
 from medbench.question import Question
 from medbench.readers.folding import fold, fold_width
 from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
+from medbench.readers.literals import parse_literal
+from medbench.readers.markup import plain_lines, split_label
+from medbench.readers.reading import Items
 
 Spell = Callable[[str], str]
 
@@ -30,11 +33,26 @@ def stored_gold(answer: object, question: Question) -> object:
     items: list[Any] = sorted(reading.value, key=str)
     if question.kind in (Kind.OPTION, Kind.OPTIONS):
         return letters_answer(items) if items else None
+    if question.kind is Kind.PROGNOSIS and len(items) > 1:
+        return None
     if isinstance(answer, dict | list):
         return answer
+    if question.kind in (Kind.PROGNOSIS, Kind.FAULTS):
+        return _with_its_text(as_text(answer), reading.value, question)
     value = _SHAPES[question.kind](items, _speller(as_text(answer), question.prompt))
     again = read_items(value, question)
     return value if again and again.value == reading.value else answer
+
+
+def _with_its_text(typed: str, items: Items, question: Question) -> object:
+    """An object where the text parts cleanly into one, and otherwise the text as it was typed."""
+    if not items:
+        return {}
+    pairs = [split_label(line.text) for line in plain_lines(typed)]
+    labelled = dict(pair for pair in pairs if pair)
+    value = parse_literal(typed) or (labelled if len(labelled) == len(pairs) else None)
+    again = read_items(value, question)
+    return value if again and again.value == items else typed
 
 
 def _text_gold(answer: object, question: Question) -> object:

@@ -7,8 +7,11 @@ from rapidfuzz import fuzz, process
 
 from medbench.building.drafts import Draft
 from medbench.catalog import Kind
+from medbench.question import Question
+from medbench.readers.faults import FAULT_TYPES, read_faults
 from medbench.readers.folding import fold
 from medbench.readers.labels import CRITERIA_LABELS
+from medbench.readers.prognosis import OUTCOMES
 
 TERM_CANDIDATES = 6
 _FEWEST_DEPARTMENTS = 10
@@ -30,6 +33,11 @@ def with_candidates(drafts: Sequence[Draft], kind: Kind) -> list[Draft]:
     if kind is Kind.TERMS:
         pool = _distinct("##".join(_names(draft)) for draft in drafts)
         return [replace(draft, candidates=draft.candidates or _terms(draft, pool)) for draft in drafts]
+    if kind is Kind.PROGNOSIS:
+        return [replace(draft, candidates=draft.candidates or OUTCOMES) for draft in drafts]
+    if kind is Kind.FAULTS:
+        types = _fault_types(drafts)
+        return [replace(draft, candidates=draft.candidates or types) for draft in drafts]
     if kind not in (Kind.LABEL, Kind.DEPARTMENTS):
         return list(drafts)
     used = _distinct(name for draft in drafts for name in _names(draft))
@@ -50,6 +58,13 @@ def _distinct(names: Iterable[str]) -> list[str]:
 def _labels(used: list[str]) -> tuple[str, ...]:
     """All 44 trial criteria, unless the file has labels of its own."""
     return tuple(sorted(CRITERIA_LABELS) if all(fold(name) in _CRITERIA for name in used) else used)
+
+
+def _fault_types(drafts: Sequence[Draft]) -> tuple[str, ...]:
+    """The platform's eight, and any of the file's own."""
+    readings = (read_faults(draft.answer, Question("", Kind.FAULTS)) for draft in drafts)
+    used = [str(name) for reading in readings if reading for name in reading.value]
+    return tuple(_distinct([*FAULT_TYPES, *used]))
 
 
 def _departments(used: list[str]) -> tuple[str, ...]:

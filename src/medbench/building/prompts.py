@@ -19,6 +19,8 @@ _BODIES = {
     Kind.EVENTS: "病历片段：{text}\n\n事件：",
     Kind.FIELDS: "字段：{listed}\n\n记录：{text}\n\n结果：",
     Kind.SECTIONS: "对话：\n{text}\n\n病历：",
+    Kind.PROGNOSIS: "候选结局：{listed}。\n\n病例：{text}\n\n答案：",
+    Kind.FAULTS: "候选错误类型：{listed}。\n\n报告：{text}\n\n答案：",
     Kind.TEXT: "{text}",
 }
 

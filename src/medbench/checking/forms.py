@@ -89,4 +89,6 @@ _CHECKS: dict[Kind, Callable[[str, Question], str | None]] = {
     Kind.EVENTS: _literal_or_lines(lambda _: ("主体词",), "a line for each event"),
     Kind.FIELDS: _literal_or_lines(lambda _: None, "a line for each field"),
     Kind.SECTIONS: _literal_or_lines(lambda question: question.sections, "a line for each section"),
+    Kind.PROGNOSIS: _literal_or_lines(lambda _: None, "the outcome and its reasons, each after its label"),
+    Kind.FAULTS: _literal_or_lines(lambda _: None, "a line for each type of error"),
 }

@@ -10,9 +10,11 @@ from medbench.models.base import Model
 from medbench.question import Question
 from medbench.readers.departments import candidate_departments
 from medbench.readers.entities import ENTITY_TYPES
+from medbench.readers.faults import candidate_faults
 from medbench.readers.fields import asked_fields
 from medbench.readers.labels import candidate_labels
 from medbench.readers.options import options_of
+from medbench.readers.prognosis import OUTCOME, REASONS, candidate_outcomes
 from medbench.readers.terms import candidate_terms
 from medbench.readers.triples import RELATIONS
 from medbench.reply import Reply
@@ -81,6 +83,17 @@ def _fields(question: Question, random: Random) -> str:
     return json.dumps({name: _word(question, random) for name in names}, ensure_ascii=False)
 
 
+def _prognosis(question: Question, random: Random) -> str:
+    guess = {OUTCOME: random.choice(candidate_outcomes(question)), REASONS: _text(question, random)}
+    return json.dumps(guess, ensure_ascii=False)
+
+
+def _faults(question: Question, random: Random) -> str:
+    return json.dumps(
+        {random.choice(candidate_faults(question)): _text(question, random)}, ensure_ascii=False
+    )
+
+
 _GUESSES: dict[Kind, Callable[[Question, Random], str]] = {
     Kind.OPTION: lambda question, random: f"<{random.choice(_letters(question))}>",
     Kind.OPTIONS: _several_options,
@@ -95,4 +108,6 @@ _GUESSES: dict[Kind, Callable[[Question, Random], str]] = {
         f"{heading}：{_clause(question, random)}" for heading in question.sections
     ),
     Kind.TEXT: _text,
+    Kind.PROGNOSIS: _prognosis,
+    Kind.FAULTS: _faults,
 }

@@ -1,7 +1,7 @@
 """Text to a typed answer. Pure, and blind to the gold.
 
 `kinds` picks a reader: `options`, `labels`, `departments`, `terms`, `entities`, `triples`, `events`,
-`fields`, `sections` or `text`. Each returns a `reading`.
+`fields`, `prognosis`, `faults`, `sections` or `text`. Each returns a `reading`.
 
 - `names/` serves labels, departments and terms.
 - `structured/` serves entities, triples, events and fields.

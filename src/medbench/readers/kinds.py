@@ -8,9 +8,11 @@ from medbench.question import Question
 from medbench.readers.departments import read_departments
 from medbench.readers.entities import read_entities
 from medbench.readers.events import read_events
+from medbench.readers.faults import read_faults
 from medbench.readers.fields import read_fields
 from medbench.readers.labels import read_label
 from medbench.readers.options import read_options
+from medbench.readers.prognosis import read_prognosis
 from medbench.readers.reading import Items, Reading, Sections
 from medbench.readers.sections import read_sections
 from medbench.readers.terms import read_terms
@@ -50,4 +52,6 @@ _ITEM_READERS: dict[Kind, Callable[[object, Question], Reading[Items] | None]] =
     Kind.TRIPLES: read_triples,
     Kind.EVENTS: read_events,
     Kind.FIELDS: read_fields,
+    Kind.PROGNOSIS: read_prognosis,
+    Kind.FAULTS: read_faults,
 }

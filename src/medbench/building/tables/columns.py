@@ -33,7 +33,7 @@ Roles = dict[str, list[int]]
 
 _SERIAL = re.compile(r"(?:病例|案例|第|[A-Za-z]{1,4})?[\d .\-]+题?")
 _DEPARTMENT_NAME = re.compile(r"(?:科|门诊|中心|室)\W*$")
-_OFFERING_KINDS = (Kind.LABEL, Kind.DEPARTMENTS, Kind.TERMS, Kind.FIELDS)
+_OFFERING_KINDS = (Kind.LABEL, Kind.DEPARTMENTS, Kind.TERMS, Kind.FIELDS, Kind.PROGNOSIS, Kind.FAULTS)
 
 
 class NotQuestions(InputError):
@@ -160,11 +160,20 @@ def _entity_columns(roles: Roles, table: Table, headers: Headers, where: str) ->
             roles[HOSPITAL_DEPARTMENT] = roles.pop(DEPARTMENT)
 
 
+def _answer_beside_its_text(roles: Roles, table: Table, headers: Headers, where: str) -> None:
+    """Beside a column of reasons or corrections, 答案 heads the outcome or the type alone."""
+    chosen, text = headers.parts
+    if text in roles and ANSWER in roles and chosen not in roles:
+        roles[chosen] = roles.pop(ANSWER)
+
+
 _KIND_RULES = {
     Kind.OPTION: _spread_options,
     Kind.OPTIONS: _spread_options,
     Kind.DEPARTMENTS: _department_as_answer,
     Kind.ENTITIES: _entity_columns,
+    Kind.PROGNOSIS: _answer_beside_its_text,
+    Kind.FAULTS: _answer_beside_its_text,
 }
 
 
@@ -179,7 +188,7 @@ def _drop_unused(roles: Roles, headers: Headers, where: str) -> None:
         roles.setdefault(OPTIONS, roles.pop(CANDIDATES))
     if kind is Kind.TEXT and "B" not in roles and "A" in roles:
         roles.setdefault(ANSWER, roles.pop("A"))
-    unused = [] if kind is Kind.TEXT else [POINTS]
+    unused = [] if kind in (Kind.TEXT, Kind.PROGNOSIS, Kind.FAULTS) else [POINTS]
     unused += [] if kind in _OFFERING_KINDS else [CANDIDATES]
     # A column headed X or N, far from the options' letters, is not one of them.
     has_letters = len(roles.keys() & set(LETTERS[:3])) > 1

@@ -7,7 +7,9 @@ from string import ascii_uppercase
 
 from medbench.catalog import Dataset, Kind
 from medbench.errors import InputError
+from medbench.readers.faults import CORRECTION, FAULT_TYPE
 from medbench.readers.folding import fold_width
+from medbench.readers.prognosis import OUTCOME, REASONS
 
 QUESTION, CASE, ANSWER, OPTIONS, POINTS = "question", "case", "answer", "options", "points"
 CANDIDATES, DEPARTMENT, DIFFICULTY, OTHER = "candidates", "department", "difficulty", "other"
@@ -65,6 +67,8 @@ _NAMES_BY_KIND: dict[Kind, dict[str, str]] = {
     Kind.EVENTS: {ANSWER: "| | 事件 临床发现事件 event events"},
     Kind.FIELDS: {CASE: "报告 报告内容 记录 report record", ANSWER: "| | 结构化结果 抽取结果 fields"},
     Kind.SECTIONS: {ANSWER: "| | 病历 电子病历 报告 诊疗报告 report record"},
+    Kind.PROGNOSIS: {CANDIDATES: "候选结局 可选结局"},
+    Kind.FAULTS: {CASE: "报告 报告内容 report", ANSWER: "| | 质控结果", CANDIDATES: "候选错误类型"},
     Kind.TEXT: {ANSWER: "| | 治疗方案 treatment treatmentplan"},
 }
 _SECTION_NAMES = {
@@ -104,6 +108,11 @@ _PARTS = {
         "解剖部位": "部位 anatomy anatomylist site",
     },
     Kind.FIELDS: {FIELD: "字段名 字段名称 field", VALUE: "字段值 value"},
+    Kind.PROGNOSIS: {
+        OUTCOME: "结局 转归 预后 outcome prognosis",
+        REASONS: "预测理由 依据 原因 reason reasons",
+    },
+    Kind.FAULTS: {FAULT_TYPE: "问题类型 类型 errortype", CORRECTION: "修改意见 建议 correction"},
 }
 
 _LONGEST_HEADER = 80

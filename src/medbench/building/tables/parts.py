@@ -8,6 +8,7 @@ from medbench.building.tables.lists import as_value
 from medbench.catalog import Kind
 from medbench.question import Question
 from medbench.readers.entities import read_entities
+from medbench.readers.faults import CORRECTION, FAULT_TYPE
 from medbench.readers.structured.values import split_values, without_none
 
 Parts = dict[str, str]
@@ -15,8 +16,10 @@ _NOTHING = "无"
 
 
 def takes_a_row_each(kind: Kind, parts: Mapping[str, object]) -> bool:
-    """Whether a row holds one triple, event, entity or field, so that a question may take several rows."""
-    return bool(parts) and (kind in (Kind.TRIPLES, Kind.EVENTS) or ENTITY in parts or VALUE in parts)
+    """Whether a row holds one triple, event, entity, field or error: a question may take several rows."""
+    return bool(parts) and (
+        kind in (Kind.TRIPLES, Kind.EVENTS, Kind.FAULTS) or ENTITY in parts or VALUE in parts
+    )
 
 
 def gold_of(rows: Sequence[Row], columns: Mapping[str, list[int]], kind: Kind) -> object:
@@ -92,10 +95,23 @@ def _fields(records: list[Parts]) -> object:
     return fields
 
 
+def _faults(records: list[Parts]) -> object:
+    corrections: dict[str, list[str]] = {}
+    for record in _stated(records):
+        if not record.get(FAULT_TYPE):
+            raise RowFault(f"a correction has no {FAULT_TYPE}")
+        for name in split_values(record[FAULT_TYPE]):
+            # A type with nothing said of it would read as ruled out.
+            corrections.setdefault(name, []).append(record.get(CORRECTION) or name)
+    return {name: "；".join(texts) for name, texts in corrections.items()} or _NOTHING
+
+
 _BUILDERS: dict[Kind, Callable[[list[Parts]], object]] = {
     Kind.ENTITIES: _entities,
     Kind.TRIPLES: _triples,
     Kind.EVENTS: _events,
     Kind.FIELDS: _fields,
     Kind.SECTIONS: lambda records: records[0],
+    Kind.PROGNOSIS: lambda records: records[0],
+    Kind.FAULTS: _faults,
 }

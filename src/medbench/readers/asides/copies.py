@@ -4,10 +4,14 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from medbench.readers.asides.wording import places_in, squeeze, squeezed_lines, written_lines
+from medbench.readers.literals import find_literals
 from medbench.readers.markup import Line, plain_lines
 
 _TELLING_LENGTH = 12
 """A shorter line may match the prompt by chance."""
+
+_LONG_LINE = 40
+"""A shorter line of a worked example, such as one key and its value, may be in a true answer too."""
 
 _SHORTEST_PROMPT = 30
 """A shorter prompt may be a bare phrase that is its own answer."""
@@ -51,6 +55,17 @@ def without_copied_lines(reply: str, prompt: str, could_answer: Callable[[str], 
     runs = _copied_runs(plain_lines(reply), [squeeze(line) for line in prompt_lines(prompt)])
     echoes = [run for run in runs if not all(could_answer(line.text) for line in run)]
     return blank_out(reply, [(run[0].start, run[-1].end) for run in echoes])
+
+
+def without_examples(reply: str, prompt: str) -> str:
+    """Blank out the prompt's lines and literals, for a kind whose true answer is never one of them."""
+    shown = [found.value for found in find_literals(prompt) if found.value]
+    copies = [(found.start, found.end) for found in find_literals(reply) if found.value in shown]
+    asked = {line for line in map(squeeze, prompt_lines(prompt)) if len(line) >= _LONG_LINE}
+    reply = blank_out(reply, copies)
+    return blank_out(
+        reply, [(line.start, line.end) for line in plain_lines(reply) if squeeze(line.text) in asked]
+    )
 
 
 def _copied_runs(lines: list[Line], asked: list[str]) -> list[list[Line]]:
