@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,32 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real data: set MEDBENCH_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Closed after each module, since Playwright keeps an event loop running in this thread."""
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.fail("no chromium on PATH; on Debian: apt-get install chromium")
+    quiet = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=[*quiet.split(), "--disable-sync"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    """A fresh tab, for tests marked `browser`. An uncaught error in a page's script fails the test."""
+    errors = []
+    with chromium.new_context(viewport={"width": 1280, "height": 800}) as context:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+    assert not errors
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medbench.catalog import EDITIONS, Mean
 from medbench.reports.html.wording import Wording
-from medbench.scoring.comparison import Pair
+from medbench.scoring.comparison import Difference, Pair
 from medbench.scoring.results import Outcome, Scores
 
 OUTCOMES = (
@@ -41,7 +41,10 @@ class Loss:
 
 @dataclass(frozen=True)
 class Gap:
-    pair: Pair
+    higher: str
+    lower: str
+    overall: Difference
+    """The higher score less the lower."""
     leads: dict[str, list[str]]
     """The figures on which each model is ahead. A model with none is absent."""
     has_noise: bool
@@ -80,7 +83,11 @@ def gap(pair: Pair, say: Wording) -> Gap:
         if difference.ahead is not None:
             leads.setdefault(difference.ahead, []).append(name)
     has_noise = any(difference.ahead is None for _, difference in figures)
-    return Gap(pair, leads, has_noise, Counter(flip.right for flip in pair.flipped))
+    higher, lower, overall = pair.second, pair.first, pair.overall
+    if overall.difference < 0:
+        higher, lower = lower, higher
+        overall = replace(overall, difference=-overall.difference, low=-overall.high, high=-overall.low)
+    return Gap(higher, lower, overall, leads, has_noise, Counter(flip.right for flip in pair.flipped))
 
 
 def _harmonic_zero(scores: Scores, say: Wording) -> list[str]:

@@ -16,7 +16,6 @@ from medbench.reports.html import browsing, charts, findings
 from medbench.reports.html.weakest import rankings
 from medbench.reports.html.wording import DEFAULT_LANGUAGE, Wording, clipped
 from medbench.scoring.comparison import compare_evaluations
-from medbench.scoring.results import Scores
 from medbench.scoring.scorer import Evaluation
 from medbench.suites.atomic import write_file
 from medbench.suites.outputs import output_path
@@ -80,7 +79,7 @@ def _page(models: Mapping[str, Evaluation], say: Wording) -> str:
         ),
         tests=comparison.tests if comparison else 0,
         gaps=[findings.gap(pair, say) for pair in comparison.pairs] if comparison else [],
-        groups=_by_dimension(some),
+        groups=_by_dimension(evaluations[0]),
         outcomes=outcomes,
         losses=losses,
         totals=[{outcome: loss.rows for outcome, loss in one.items()} for one in losses],
@@ -105,13 +104,12 @@ def _short(name: str) -> str:
     return clipped(name, 120)
 
 
-def _by_dimension(scores: Scores) -> dict[str, dict[str, tuple[str, ...]]]:
-    """Each dataset with the metrics that count. One that the catalog lacks goes under no dimension, ""."""
-    groups: dict[str, dict[str, tuple[str, ...]]] = {id: {} for id in scores.dimensions}
-    for name in scores.datasets:
-        known = DATASETS.get(name)
-        dimension, counted = (known.dimension, known.metrics.get(scores.edition, ())) if known else ("", ())
-        groups.setdefault(dimension, {})[name] = counted
+def _by_dimension(model: Evaluation) -> dict[str, dict[str, tuple[str, ...]]]:
+    """Each dataset with the metrics that were counted. A composite has none of its own."""
+    groups: dict[str, dict[str, tuple[str, ...]]] = {id: {} for id in model.scores.dimensions}
+    for name in model.scores.datasets:
+        counted = model.bootstraps[name].tally.counted if name in model.bootstraps else ()
+        groups[DATASETS[name].dimension][name] = counted
     return groups
 
 

@@ -39,11 +39,10 @@ class Wording:
         return self.under("metric_").get(id, id)
 
     def dimension(self, id: str) -> str:
-        return str(getattr(DIMENSIONS.get(id), self.lang, id))
+        return str(getattr(DIMENSIONS[id], self.lang))
 
     def dataset(self, name: str) -> str:
-        """What the dataset is about, or "" for a name that the catalog lacks."""
-        return str(getattr(DATASETS.get(name), self.lang, ""))
+        return str(getattr(DATASETS[name], self.lang))
 
     def listed(self, names: Iterable[str]) -> str:
         return self("comma").join(names)

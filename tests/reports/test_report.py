@@ -1,0 +1,228 @@
+import json
+import re
+from collections import Counter
+from html.parser import HTMLParser
+from statistics import fmean
+from string import Formatter
+
+import pytest
+from builders import answered, choice, cli, exam, row, sample_rows, write
+from scripted_endpoint import ScriptedEndpoint, completion
+
+import medbench
+from medbench.reports.html import browsing, charts
+from medbench.reports.html.report import write_report
+from medbench.reports.html.weakest import label_f1
+from medbench.reports.html.wording import LANGUAGES, clipped, strings
+from medbench.scoring.scope import scope_of
+from medbench.scoring.scorer import evaluate_all
+from medbench.suites.suite import load_suite
+
+MARKUP = '</script><script>alert(1)</script><!--<img src=x>"&amp;\u2028\ud800{{ 7*7 }}'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.source = path.read_text("utf-8")
+        self.tags, self.links = Counter(), []
+        self.feed(self.source)
+        self.rows = json.loads(re.search(r'id="rows">(.*?)</script>', self.source, re.DOTALL)[1])
+
+    def handle_starttag(self, tag, attributes):
+        self.tags[tag] += 1
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def text(self, id):
+        part = re.search(rf'<(section|aside)[^>]* id="{id}".*?</\1>', self.source, re.DOTALL)[0]
+        return " ".join(re.sub(r"<[^>]*>", " ", part).split())
+
+
+def evaluated(folder, datasets, **replies):
+    """Each model's replies are given by dataset."""
+    sources = [
+        write(folder / model, {name: answered(datasets[name], *found) for name, found in given.items()})
+        for model, given in replies.items()
+    ]
+    return evaluate_all(scope_of(load_suite(write(folder / "suite", datasets)), None), sources)
+
+
+def page_of(folder, models, lang="en"):
+    write_report(folder / "report.html", models, lang)
+    return Page(folder / "report.html")
+
+
+def test_a_labelled_run_ends_with_a_chinese_report_of_its_scores(tmp_path):
+    done = cli("run", "sample", "--model", "baseline", "--out", tmp_path)
+    assert f"Report: {tmp_path / 'report.html'}" in done.stdout
+    page, scores = Page(tmp_path / "report.html"), json.loads((tmp_path / "scores.json").read_bytes())
+    assert "不是 MedBench 平台的官方成绩" in page.source
+    assert scores["signature"] in page.source
+    assert 'class="radar"' in page.source
+    assert page.text("overview").startswith(f"baseline {scores['overall']['score']:.1f} ")
+    for one in scores["datasets"].values():
+        assert f"{one['score']:.1f} {one['low']:.1f}–{one['high']:.1f}" in page.text("datasets")
+    assert len(page.rows) == sum(one["rows"] for one in scores["datasets"].values())
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert "default-src &#39;none&#39;" in page.source
+
+
+def test_a_report_older_than_the_journal_is_removed(tmp_path):
+    suite = write(tmp_path / "suite", {"Med-Exam": exam(3)})
+    medbench.run(suite, "baseline", tmp_path / "run", limit=1, allow_incomplete=True)
+    assert "2 of 3 rows have no reply" in Page(tmp_path / "run" / "report.html").text("notices")
+    medbench.run(suite, "baseline", tmp_path / "run", limit=2)
+    assert not (tmp_path / "run" / "report.html").exists()
+
+
+def test_a_run_shows_its_tokens_and_the_reasoning_that_came_apart(tmp_path):
+    suite = write(tmp_path / "suite", {"Med-Exam": exam(2)})
+    with ScriptedEndpoint(lambda _: completion("A", usage=(700, 30), reasoning_content="想一想")) as server:
+        medbench.run(suite, "m", tmp_path / "run", endpoint=medbench.Endpoint(base_url=server.url))
+    page = Page(tmp_path / "run" / "report.html")
+    assert "m 1,400 60 " in page.text("cost")
+    assert [(one["text"], one["reasoning"]) for one in page.rows[0]["replies"]] == [("A", "想一想")]
+
+
+def test_the_command_compares_models_and_says_that_the_result_is_partial(tmp_path):
+    evaluated(tmp_path, {"Med-Exam": exam(30)}, good={"Med-Exam": "A" * 30}, poor={"Med-Exam": "ABB" * 10})
+    done = cli("report", "suite", "good", "poor", "--out", "r.html", "--lang", "en", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "Report: r.html\n")
+    page = Page(tmp_path / "r.html")
+    assert "good is ahead on: Overall, Knowledge, Med-Exam." in page.text("comparison")
+    assert re.search(r"good − poor \+66\.7 \(\+\d\d\.\d to \+\d\d\.\d\)", page.text("comparison"))
+    assert page.text("comparison").endswith("good 20 poor 0")
+    assert page.text("notices").startswith("Partial result")
+    assert page.text("losses").endswith("20 66.7% Most in Med-Exam (20)")
+    assert 'class="radar"' not in page.source
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--out", "a/Med-Exam_test.jsonl"], "is not overwritten"),
+        (["--out", "notes.txt"], "ends in .html"),
+        (["--out", "r.html", "--lang", "fr"], "choose from zh, en"),
+    ],
+)
+def test_bad_arguments_write_nothing(tmp_path, options, cause):
+    evaluated(tmp_path, {"Med-Exam": exam(1)}, a={"Med-Exam": "A"})
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    done = cli("report", "suite", "a", *options, cwd=tmp_path)
+    assert (done.returncode, cause in done.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_more_models_than_colours_are_refused(tmp_path):
+    one = evaluated(tmp_path, {"Med-Exam": exam(1)}, a={"Med-Exam": "A"})["a"]
+    with pytest.raises(medbench.InputError, match="at most 8 models"):
+        page_of(tmp_path, dict.fromkeys("abcdefghi", one))
+
+
+def test_a_warning_names_the_model_it_is_about(tmp_path):
+    both = {"Med-Exam": "A", "DrugCA": "A"}
+    models = evaluated(tmp_path, dict.fromkeys(both, exam(1)), whole=both, half={"Med-Exam": "A"})
+    notices = page_of(tmp_path, models).text("notices")
+    assert "Note half Partial: no answers for DrugCA" in notices
+    assert "Note half The overall score is a harmonic mean, so the 0 in Safety and ethics" in notices
+    assert re.search(r"Warning half \S+ nothing for DrugCA", notices)
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_text_never_becomes_markup(tmp_path, lang):
+    def page_with(text, folder):
+        rows = [choice(f"{number}{text}", "A", department=text) for number in range(5)]
+        datasets = dict.fromkeys(("Med-Exam", "DrugCA", "DDx-basic"), rows)
+        one = evaluated(folder, datasets, a=dict.fromkeys(datasets, [text] * 5))["a"]
+        one.scores.warnings.append(text)
+        return page_of(folder, {text: one, f"{text}2": one}, lang)
+
+    page = page_with(MARKUP, tmp_path / "markup")
+    assert page.tags == page_with("文字", tmp_path / "plain").tags
+    assert page.rows[0]["replies"][0]["text"] == page.rows[0]["department"] == MARKUP
+    assert "&lt;/script&gt;" in page.text("overview")
+    assert "\u2028" not in page.source.partition('id="labels"')[2]
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "reasoning"),
+    [
+        ("答案：A", "答案：A", ""),
+        ("<think>是A吗</think>\nA", "A", "<think>是A吗</think>"),
+        ("<think>是A吗", "", "<think>是A吗"),
+        ("A<think>对吗</think>", "A", "A<think>对吗</think>"),
+        (["A"], '["A"]', ""),
+    ],
+)
+def test_reasoning_is_kept_and_marked(tmp_path, reply, text, reasoning):
+    page = page_of(tmp_path, evaluated(tmp_path, {"Med-Exam": exam(1)}, a={"Med-Exam": [reply]}))
+    shown = page.rows[0]["replies"][0]
+    assert (shown["text"], shown["reasoning"]) == (text, reasoning)
+
+
+def test_departments_are_ranked_from_the_weakest_and_tiny_ones_are_left_out(tmp_path):
+    names = ["眼科"] * 6 + ["骨科"] * 5 + ["产科"]
+    rows = [choice(f"第{number}题", "A", department=name) for number, name in enumerate(names)]
+    models = evaluated(tmp_path, {"Med-Exam": rows}, a={"Med-Exam": "AAAAAB" + "AABBB" + "B"})
+    weakest = page_of(tmp_path, models).text("weakest")
+    assert re.search(r"骨科 n = 5 40\.0 [\d.]+–[\d.]+ 眼科 n = 6 83\.3 [\d.]+–[\d.]+$", weakest)
+    assert "产科" not in weakest
+
+
+def test_the_labels_f1_average_to_the_macro_f1(tmp_path):
+    rows = [
+        {**one, "answer": gold}
+        for one, gold in zip(sample_rows("CHIP-CTC"), ["Age", "Age", "Disease", "Consent"], strict=False)
+    ]
+    models = evaluated(tmp_path, {"CHIP-CTC": rows}, a={"CHIP-CTC": ["Age", "Disease", "Disease", "Age"]})
+    found = label_f1(models["a"].bootstraps["CHIP-CTC"].tally)
+    assert found == {"Age": (50, 2), "Disease": (pytest.approx(200 / 3), 1), "Consent": (0, 1)}
+    assert fmean(f1 for f1, _ in found.values()) == pytest.approx(models["a"].scores.overall.score)
+    weakest = page_of(tmp_path, models).text("weakest")
+    assert weakest.endswith("Consent n = 1 0.0 Age n = 2 50.0 Disease n = 1 66.7")
+
+
+def test_the_cap_spreads_over_datasets_prefers_misses_and_is_stated(tmp_path, monkeypatch):
+    monkeypatch.setattr(browsing, "MOST_ROWS", 6)
+    replies = {"Med-Exam": [*"AAAABBBBB", "不知道"], "DrugCA": "AAAAAAAAAB"}
+    page = page_of(tmp_path, evaluated(tmp_path, dict.fromkeys(replies, exam(10)), a=replies))
+    assert [(one["dataset"], one["row"]) for one in page.rows] == [
+        *(("Med-Exam", number) for number in (5, 6, 10)),
+        *(("DrugCA", number) for number in (1, 2, 10)),
+    ]
+    assert "6 of 20 rows are here" in page.text("questions")
+
+
+def test_the_file_stays_under_15_mb_when_every_text_is_long_and_needs_escaping(tmp_path):
+    long = "<" * 5_000
+    rows = [row(f"{number}{long}", f"多喝水{long}") for number in range(300)]
+    one = evaluated(tmp_path, {"MedHC": rows}, a={"MedHC": [f"<think>{long}</think>休息{long}"] * 300})["a"]
+    one.scores.warnings.extend(f"{number}{long}" for number in range(2_000))
+    page = page_of(tmp_path, {"名" * 1_000_000: one})
+    assert 9e6 < (tmp_path / "report.html").stat().st_size < 15e6
+    assert f"{len(page.rows)} of 300 rows are here" in page.text("questions")
+    assert "over 4,000 characters" in page.text("questions")
+
+
+@pytest.mark.parametrize(("text", "shown"), [("abcd", "abcd"), ("abcdefg", "ab […3…] fg")])
+def test_a_long_text_keeps_both_ends(text, shown):
+    assert clipped(text, 4) == shown
+
+
+@pytest.mark.parametrize("count", range(1, 7))
+def test_a_radar_needs_three_axes(count):
+    radar = charts.radar(list("abcdef"[:count]), {"m": [medbench.Score(50, 40, 60)] * count}, "title")
+    assert radar.count("<circle") == (count if count >= 3 else 0)
+    assert ('cx="0.0" cy="-60.0"' in radar) == (count >= 3)
+
+
+def test_a_bar_is_drawn_to_scale():
+    bar = charts.bar(medbench.Score(50, 40, 75))
+    assert 'width="50.00%"' in bar
+    assert 'x1="40.00%" x2="75.00%"' in bar
+
+
+def test_every_string_is_in_both_languages_with_the_same_values():
+    for key, texts in strings().items():
+        zh, en = ({name for _, name, _, _ in Formatter().parse(texts[lang]) if name} for lang in LANGUAGES)
+        assert zh == en, key
