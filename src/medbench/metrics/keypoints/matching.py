@@ -49,8 +49,10 @@ class _Reply:
     def states(self, point: str) -> bool:
         if point in self._clauses:
             return True
-        if (terms := terms_of(point)).words:
+        words = (terms := terms_of(point)).words
+        if len(words) > 1 or (words and not _is_character(words[0])):
             return self._plain.states(terms)
+        # One character says too little: 已婚 is not in 婚育史.
         return self._with_fillers.states(terms_of(point, keep_fillers=True))
 
 
@@ -186,14 +188,24 @@ class _Stretch:
         )
 
     def _swaps_a_name(self) -> bool:
-        """Whether, between two runs, a string of the point's terms gave way to wholly different ones."""
+        """Whether the same words lead, in both, to names that have nothing in common."""
         point, reply = self._point, self._reply
-        for before, after in pairwise(sorted(self._places)):
-            ours = point.words[before + 1 : after]
-            theirs = reply.words[self._places[before] + 1 : self._places[after]]
-            if min(len(ours), len(theirs)) >= _SHORTEST_NAME and set(ours).isdisjoint(theirs):
-                return True
+        for index, at in self._places.items():
+            for step in (-1, 1):
+                if index + step in self._places:
+                    continue
+                ours, theirs = _name_beside(point, index, step), _name_beside(reply, at, step)
+                if ours and theirs and self._words.isdisjoint(ours) and set(theirs).isdisjoint(point.words):
+                    return True
         return False
+
+
+def _name_beside(terms: Terms, index: int, step: int) -> list[str]:
+    """The next few terms on one side, if the clause goes on so far."""
+    last = index + step * _SHORTEST_NAME
+    if not 0 <= last < len(terms.words) or terms.clause[last] != terms.clause[index]:
+        return []
+    return [terms.words[at] for at in range(index + step, last + step, step)]
 
 
 def _is_character(word: str) -> bool:

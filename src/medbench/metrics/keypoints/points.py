@@ -9,16 +9,16 @@ from medbench.readers.markup import Line, is_none, plain_lines, split_outside_br
 _WORD = re.compile(r"[^\W_]")
 _NUMBER_IN_LINE = re.compile(
     r"(?<=[\s;；。:：])(?=\d{1,2}[.、．](?!\d)|[(（]?\d{1,2}[)）]|[•●]|- (?!\d))|(?=[①-⑳])"
+    r"|(?<=[\u4e00-\u9fff])(?=\d{1,2}\.[\u4e00-\u9fff])"
 )
 _LATIN_STOP = re.compile(r"(?<!\d),|,(?!\d{3}(?!\d)|\d+-)|(?<=[^\W\d]{3})\.(?=\s|$)|(?<=[\u4e00-\u9fff])\.")
 _ONLY_NUMBERING = re.compile(r"[(（]?(?:\d{1,2}|[一二三四五六七八九十]|[①-⑳])[.、．)）]|[①-⑳]")
 _HEADING = (
-    r"(?:主诉|[现既个婚家月过][\u4e00-\u9fff]{1,2}史|建议|答案?|分析|总结|结论|理由|注意事项"
+    r"(?:主诉|[现既个婚家月过][\u4e00-\u9fff]{1,2}史|建议|答案?|分析|总结|结论|理由|依据|注意事项"
     r"|(?:初步|鉴别|临床)?诊断(?:依据)?|(?:辅助|体格|实验室|进一步)检查|(?:治疗|处理)(?:原则|方案|措施))"
 )
-_LABEL = re.compile(
-    rf"(?:(?:{_HEADING}|(?:一般|药物|手术|其他)治疗)\s*[:：]|【{_HEADING}】[:：]?|{_HEADING}$)\s*"
-)
+_TREATMENT = "(?:一般|药物|手术|其他)治疗"
+_LABEL = re.compile(rf"(?:(?:{_HEADING}|{_TREATMENT})\s*[:：]|【{_HEADING}】[:：]?|{_HEADING}$)\s*")
 _SAYS_NOTHING = re.compile(
     r"[你您]们?好[啊呀]?|好的?|[嗯哦]+|谢谢.{0,4}|不用?客气|不用谢|再见|请问|感谢[你您].{0,8}|祝[你您].{0,12}|祝?早日康复"
     r"|希望.{0,12}(?:帮助|帮到[你您])|仅供参考|首先|其次|最后|此外|另外|同时|因此|所以|但是|总之|综上(?:所述)?|例如|比如"
@@ -30,7 +30,7 @@ _EDGES = " \t\u3000、:："
 def points_of(value: object) -> list[str]:
     """The points in a list, or in one bulleted or numbered string. An item of a list is never split."""
     if isinstance(value, str):
-        items = [item for line in _without_headings(plain_lines(value)) for item in _items(line.text)]
+        items = [item for line in _without_headings(_lines(value)) for item in _items(line.text)]
     elif isinstance(value, list | tuple):
         items = [p for v in value for p in ([strip_marks(v)] if isinstance(v, str) else points_of(v))]
     elif isinstance(value, Mapping):
@@ -42,14 +42,19 @@ def points_of(value: object) -> list[str]:
 
 def clauses_of(reference: str) -> list[str]:
     """Stand-in points, each once. A text that is all headings and courtesies is its own one point."""
-    clauses = (_without_label(c) for c in _clauses(_without_headings(plain_lines(reference))))
+    clauses = (_without_label(c) for c in _clauses(_without_headings(_lines(reference))))
     found = [c for c in clauses if _WORD.search(c) and not is_none(c) and not _SAYS_NOTHING.fullmatch(c)]
     return list(dict.fromkeys(found)) or ([reference.strip()] if _WORD.search(reference) else [])
 
 
 def all_clauses(text: str) -> list[str]:
     """Every clause, headings too: a reply may state a point in one."""
-    return list(_clauses(_with_denials(plain_lines(text))))
+    return list(_clauses(_with_denials(_lines(text))))
+
+
+def _lines(text: str) -> list[Line]:
+    # Text that came from a spreadsheet may write a line break so.
+    return plain_lines(text.replace("&#10;", "\n"))
 
 
 def _with_denials(lines: list[Line]) -> list[Line]:
@@ -61,7 +66,7 @@ def _with_denials(lines: list[Line]) -> list[Line]:
             heading = line
         elif (
             heading
-            and line.listed
+            and (line.listed or result[-1] is heading)
             and not line.heading
             and (not heading.listed or line.indent > heading.indent)
         ):
@@ -74,7 +79,8 @@ def _with_denials(lines: list[Line]) -> list[Line]:
 
 def _without_headings(lines: list[Line]) -> list[Line]:
     marked = _with_denials(lines)
-    # A bold line heads something only if a plainer one follows it.
+    if all(line.heading for line in marked):  # They head nothing.
+        return marked
     return [
         line
         for line, following in zip(marked, [*marked[1:], None], strict=False)
@@ -85,6 +91,8 @@ def _without_headings(lines: list[Line]) -> list[Line]:
 def _is_heading(line: Line, following: Line) -> bool:
     if re.search("[，。,；;]", line.text):
         return False
+    if line.listed and not following.listed and re.fullmatch(_TREATMENT, line.text):
+        return True
     return line.text.endswith((":", "：")) or (line.heading and not (line.listed and following.heading))
 
 

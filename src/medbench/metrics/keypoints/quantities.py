@@ -29,9 +29,10 @@ _PLACES = {"十": 10, "百": 100, "千": 1000}
 _UNIT = "(?:{})(?![a-z])(?!(?<=升)高)".format("|".join(sorted(_UNITS, key=len, reverse=True)))
 _ARABIC = r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,20}+)(?:\.\d{1,20}+)?"
 _CHINESE = r"[一二三四五六七八九两十][零一二三四五六七八九两十百千]{0,6}?|半"
+_NUMBER = f"(?:{_ARABIC}|{_CHINESE})"
 _TO = r" ?[-~〜—至到]{1,2} ?"
 # Chinese numerals count only before a unit: 一般 and 十二指肠 are words.
-QUANTITY = rf"(?:(?:{_ARABIC}|{_CHINESE})(?:{_TO}(?:{_ARABIC}|{_CHINESE}))? ?{_UNIT}|{_ARABIC})(?:{_TO}{_ARABIC}(?: ?{_UNIT})?)?"
+QUANTITY = rf"(?:{_NUMBER}(?:{_TO}{_NUMBER})? ?{_UNIT}|{_ARABIC})(?:{_TO}{_ARABIC}(?: ?{_UNIT})?)?"
 _PART = re.compile(rf"({_ARABIC}|(?:{_CHINESE})(?= ?{_UNIT}|{_TO})) ?({_UNIT})?")
 
 

@@ -46,5 +46,5 @@ def terms_of(text: str, *, keep_fillers: bool = False) -> Terms:
 
 
 def _folded(clause: str) -> str:
-    clause = _PER_DAY.sub("每日", fold_width(clause).casefold())
+    clause = _PER_DAY.sub("每日", fold_width(clause).casefold().replace("(-)", "阴性"))
     return _TIMES_A_DAY.sub(lambda times: f"每日{times[2] or _LATIN_TIMES[times[1]]}次", clause)

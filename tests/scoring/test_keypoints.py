@@ -1,0 +1,227 @@
+import json
+from importlib.resources import files
+from pathlib import Path
+from statistics import mean
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from medbench.metrics.keypoints import clauses_of, met, points_of
+
+
+@pytest.mark.parametrize(
+    ("value", "points"),
+    [
+        (["休息", " 2. 吸氧 ", "", None, "——"], ["休息", "吸氧"]),
+        (["补液；纠正酸中毒", ["禁食"], 120], ["补液；纠正酸中毒", "禁食", "120"]),
+        ("- 休息，保暖\r\n- 吸氧", ["休息，保暖", "吸氧"]),
+        ("要点：\n1. 休息\n2、每次 1.5 g", ["休息", "每次 1.5 g"]),
+        ("1.休息；2.吸氧 3.补液", ["休息", "吸氧", "补液"]),
+        ("①休息②吸氧", ["休息", "吸氧"]),
+        ("（1）休息；（2）吸氧", ["休息", "吸氧"]),
+        ("血钾 3.5 - 5.5 mmol/L", ["血钾 3.5 - 5.5 mmol/L"]),
+        ("血压（收缩压 90）偏低", ["血压（收缩压 90）偏低"]),
+        ("**休息**\n**吸氧**", ["休息", "吸氧"]),
+        (None, []),
+        (" ", []),
+    ],
+)
+def test_points_of(value, points):
+    assert points_of(value) == points
+
+
+@pytest.mark.parametrize(
+    ("reference", "clauses"),
+    [
+        ("您好，考虑胃炎。建议查胃镜！祝您早日康复。", ["考虑胃炎", "建议查胃镜"]),
+        ("## 处理\n①一般治疗：休息；\n②\n药物治疗：\n1. 补液", ["休息", "补液"]),
+        ("①一般治疗\n休息\n②手术治疗", ["休息", "手术治疗"]),
+        ("主诉：头晕2天\n既往史：无\n体温：38.5℃", ["头晕2天", "体温：38.5℃"]),
+        ("补液1,500ml,查电解质（钾，钠）", ["补液1,500ml", "查电解质（钾，钠）"]),
+        ("无发热、咳嗽。无发热、咳嗽。", ["无发热、咳嗽"]),
+        ("避免以下食物：\n- 浓茶\n- 咖啡\n多休息", ["避免以下食物：浓茶", "避免以下食物：咖啡", "多休息"]),
+        ("Rest in bed. Take 0.5 g daily.", ["Rest in bed", "Take 0.5 g daily"]),
+        ("1.肺炎2.贫血&#10;3.低钾血症", ["肺炎", "贫血", "低钾血症"]),
+        ("不客气。", ["不客气。"]),
+        ("无", ["无"]),
+        ("。。", []),
+    ],
+)
+def test_clauses_of(reference, clauses):
+    assert clauses_of(reference) == clauses
+
+
+@pytest.mark.parametrize(
+    ("point", "reply"),
+    [
+        ("口服阿莫西林", "1. 建议**口服阿莫西林**胶囊。"),
+        ("口服阿莫西林", "阿莫西林，口服。"),
+        ("清淡饮食", "饮食要清淡"),
+        ("腹痛伴发热", "有发烧，腹部疼痛"),
+        ("白细胞升高", "白细胞计数增高"),
+        ("手术治疗", "建议尽早手术"),
+        ("治疗", "需要治疗"),
+        ("复查CT", "复查ｃｔ"),
+        ("阿莫西林500mg", "阿莫西林 0.5 g"),
+        ("阿莫西林0.5g，每日三次", "阿莫西林每次500毫克 tid"),
+        ("咳嗽三天", "咳嗽3日"),
+        ("疗程两周", "疗程为14天"),
+        ("观察半小时", "观察30分钟"),
+        ("疗程3-5天", "疗程三到五天"),
+        ("体温38.0℃", "体温38度"),
+        ("避免饮酒", "不要饮酒"),
+        ("禁用阿司匹林", "阿司匹林不宜使用"),
+        ("孕妇禁用利巴韦林", "利巴韦林孕妇禁用"),
+        ("孕妇禁用利巴韦林", "利巴韦林禁用于孕妇"),
+        ("无咳嗽", "否认发热、咳嗽"),
+        ("避免浓茶", "避免以下食物：\n- 咖啡\n- 浓茶"),
+        ("口服布洛芬", "不要用阿司匹林而应口服布洛芬"),
+        ("多饮水", "不要熬夜，多喝水"),
+        ("腹泻", "无明显诱因出现腹泻"),
+        ("恶心", "上腹不适、恶心"),
+        ("肺炎", "不排除肺炎"),
+        ("肺炎", "查胸片以排除肺炎"),
+        ("头孢曲松抗感染", "无过敏者用头孢曲松抗感染"),
+        ("补液", "禁食、补液"),
+        ("监测心肝肾功能", "监测肝肾及心功能"),
+        ("左肺上叶结节", "右肺正常，左肺上叶见结节"),
+    ],
+)
+def test_a_stated_point_is_met(point, reply):
+    assert met([point], reply) == [True]
+
+
+@pytest.mark.parametrize(
+    ("point", "reply"),
+    [
+        ("口服阿莫西林", ""),
+        ("。", "。"),
+        ("口服阿莫西林", "不要口服阿莫西林"),
+        ("口服阿莫西林", "不建议患者自行口服阿莫西林"),
+        ("口服阿莫西林", "口服阿莫西林是错误的"),
+        ("口服阿莫西林", "口服阿莫西林？不需要。"),
+        ("阿司匹林", "阿司匹林禁用"),
+        ("阿司匹林", "阿司匹林（禁用）"),
+        ("阿司匹林", "阿司匹林：不推荐"),
+        ("阿司匹林", "禁用：阿司匹林"),
+        ("阿司匹林", "禁用以下药物：\n1. 华法林\n2. 阿司匹林"),
+        ("阿司匹林", "以下药物禁用：\n阿司匹林"),
+        ("阿司匹林", "禁用的药物有：华法林、阿司匹林"),
+        ("手术治疗", "暂时无需手术治疗"),
+        ("咳嗽", "无发热、咳嗽"),
+        ("咳嗽", "没有出现咳嗽"),
+        ("咳嗽", "近来并没有明显出现咳嗽"),
+        ("肺炎", "肺炎已排除"),
+        ("take aspirin", "Do not take aspirin"),
+        ("避免剧烈运动", "建议剧烈运动"),
+        ("孕妇禁用利巴韦林", "孕妇可用利巴韦林"),
+        ("有咳嗽无发热", "有发热无咳嗽"),
+        ("肝肾功能不全", "肝肾功能正常"),
+        ("心电图检查正常", "心电图检查异常"),
+        ("血清淀粉酶明显升高", "血清淀粉酶明显降低"),
+        ("血清淀粉酶明显升高", "血清淀粉酶明显偏低"),
+        ("血压升高，心率下降", "血压下降，心率升高"),
+        ("左侧股骨颈骨折", "右侧股骨颈骨折"),
+        ("急性阑尾炎", "慢性阑尾炎"),
+        ("乙肝表面抗原阳性", "乙肝表面抗原阴性"),
+        ("尿蛋白定性(+)", "尿蛋白定性(-)"),
+        ("活动后胸闷气短加重", "活动后胸闷气短缓解"),
+        ("定期监测肝功能", "定期监测肾功能"),
+        ("静脉注射地塞米松", "口服地塞米松"),
+        ("尽快完善头颅CT平扫", "尽快完善头颅MRI平扫"),
+        ("首选阿莫西林足量足疗程规范抗感染", "首选氨苄西林足量足疗程规范抗感染"),
+        ("首选呋喃妥因足量足疗程规范抗感染", "首选利奈唑胺足量足疗程规范抗感染"),
+        ("足量足疗程规范抗感染首选呋喃妥因", "足量足疗程规范抗感染首选利奈唑胺"),
+        ("辛温解表，方用麻黄汤加减", "辛温解表，方用桂枝汤加减"),
+        ("口服阿莫西林0.5g", "口服阿莫西林5g"),
+        ("口服阿莫西林0.5g", "口服阿莫西林0.5mg"),
+        ("口服阿莫西林0.5g", "口服阿莫西林"),
+        ("阿莫西林0.5g", "阿莫西林0.25g，布洛芬0.5g"),
+        ("连续服药观察三天", "连续服药观察十三天"),
+        ("疗程3-5天", "疗程3-7天"),
+        ("阿莫西林每日三次", "阿莫西林每周三次"),
+        ("2型糖尿病", "1型糖尿病"),
+        ("补充维生素B12", "补充维生素B1"),
+        ("出血", "医生指出，血压正常"),
+        ("已婚", "婚育史不详"),
+        (
+            "定期复查甲状腺功能",
+            "定期锻炼。" + "多吃蔬菜水果。" * 4 + "复查胸片。" + "早睡早起。" * 5 + "甲状腺肿大",
+        ),
+    ],
+)
+def test_a_point_that_is_denied_changed_or_scattered_is_missed(point, reply):
+    assert met([point], reply) == [False]
+
+
+def test_points_are_met_in_any_order():
+    assert met(["卧床休息", "吸氧", "静脉补液"], "先静脉补液，再卧床休息。") == [True, False, True]
+
+
+def test_a_point_after_a_long_loop_is_found():
+    assert met(["口服阿莫西林", "复查胸片"], "不要口服阿莫西林，" * 3000 + "一周后复查胸片") == [False, True]
+
+
+_PARTS = [
+    *"，。；：\n（）()、①-*#| 左右无不三半天次",
+    "禁用",
+    "避免",
+    "主诉",
+    "您好",
+    "1.",
+    "0.5",
+    "mg",
+    "咳嗽",
+    "CT",
+]
+
+
+@given(st.lists(st.sampled_from(_PARTS), max_size=30).map("".join) | st.text(max_size=40))
+def test_a_reference_meets_all_of_its_clauses(reference):
+    clauses = clauses_of(reference)
+    assert bool(clauses) == any(character.isalnum() for character in reference)
+    assert all(met(clauses, reference))
+    assert len(met(points_of(reference), reference[::-1])) == len(points_of(reference))
+
+
+def _rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+
+
+def _texts(value):
+    if isinstance(value, dict):
+        return [text for item in value.values() for text in _texts(item)]
+    return [value] if isinstance(value, str) and any(map(str.isalnum, value)) else []
+
+
+def _assert_each_meets_itself(golds):
+    assert golds
+    assert [gold for gold in golds if set(met(clauses_of(gold), gold)) != {True}] == []
+
+
+def test_every_gold_of_the_sample_meets_itself():
+    paths = Path(str(files("medbench")), "sample").rglob("*.jsonl")
+    _assert_each_meets_itself(
+        [text for path in paths for row in _rows(path) for text in _texts(row["answer"])]
+    )
+
+
+def test_every_real_gold_meets_itself(real_data):
+    paths = [*real_data.glob("replies/*/suite/*.jsonl"), *real_data.glob("public/PULSE-EVAL/*.jsonl")]
+    golds = [row.get("answer") or row.get("reference_answer") for path in paths for row in _rows(path)]
+    cases = json.loads((real_data / "public/CMB/CMB-test-qa.json").read_text(encoding="utf-8"))
+    golds += [pair["answer"] for case in cases for pair in case["QA_pairs"]]
+    _assert_each_meets_itself([text for gold in golds for text in _texts(gold)])
+
+
+def test_recall_on_published_points(real_data):
+    questions = [points_of(row["points"]) for row in _rows(real_data / "public/MTCMB/TCM-FT.jsonl")]
+
+    def recall(replies):
+        pairs = zip(questions, replies, strict=True)
+        return 100 * mean(mean(met(points, "。".join(reply))) for points, reply in pairs)
+
+    assert recall([points[::-1] for points in questions]) >= 98
+    assert recall(questions[1:] + questions[:1]) <= 10
+    assert 45 <= recall([points[number % 2 :: 2] for number, points in enumerate(questions)]) <= 57
