@@ -64,3 +64,8 @@ def test_the_rows_own_options(options, expected):
 def test_the_prompts_order_holds_where_the_row_orders_the_same_options_otherwise():
     question = Question("可以吗？\nA. 否\nB. 是", Kind.OPTION, ("(A)是", "(B)否"))
     assert options_of(question) == {"A": "否", "B": "是"}
+
+
+def test_a_lost_line_break_does_not_end_the_list():
+    question = Question(f"{EXAMPLE}哪个器官肿大？\nA. 肝\nB. 脾C. 肾\nD. 心\nE. 肺", Kind.OPTIONS)
+    assert options_of(question) == {**ORGANS, "D": "心", "E": "肺"}

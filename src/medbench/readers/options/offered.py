@@ -39,9 +39,16 @@ def layout_of(prompt: str) -> Layout:
         return Layout(prompt)
     # Inline marks win only by reaching further: inside listed options they are text (维生素B、C).
     run = runs[0] if runs[-1][1].start() < _line_end(prompt, runs[0][-1].end()) else runs[-1]
-    # The last line may hold further options, marked in the same way.
+    # The last line may hold further options, marked in the same way, and the list may go on below it.
     last, furthest = run[-1], runs[-1][-1]
-    if len(runs[-1]) > len(run) and _on_one_line(last, furthest) and last[0][-1] == furthest[0][-1]:
+    goes_on = last.end() in {mark.end() for mark in runs[-1]} and furthest.end() in {
+        mark.end() for mark in leading
+    }
+    if (
+        len(runs[-1]) > len(run)
+        and (goes_on or _on_one_line(last, furthest))
+        and last[0][-1] == furthest[0][-1]
+    ):
         run = runs[-1]
     ends = [mark.start() for mark in run[1:]] + [_line_end(prompt, run[-1].end())]
     texts = (prompt[mark.end() : end].strip(_PADDING) for mark, end in zip(run, ends, strict=True))
