@@ -32,6 +32,10 @@ def build(
 
 def _check(suite: Suite, out: Path, sample: int | None, stratify: str | None) -> None:
     for file in suite.files.values():
+        if pictured := next((row for row in file.rows if row.image_names), None):
+            raise InputError(
+                f"{file.where}: line {pictured.line}: has images; a test is built from text alone"
+            )
         if bare := next((row for row in file.rows if not row.has_gold), None):
             raise InputError(
                 f"{file.where}: line {bare.line}: no gold; a test is built from a labelled suite"

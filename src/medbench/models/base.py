@@ -50,6 +50,8 @@ class Model:
     """How many calls of `answer` the runner keeps in flight."""
     batch_size: int = 1
     """How many questions a call takes. Above 1, the runner batches prompts of like length."""
+    takes_images: bool = False
+    """Whether it may be asked a question with images."""
 
     async def open(self) -> None:
         """Connect or load. Raises `ModelError` if that cannot be done."""

@@ -25,6 +25,7 @@ _CLOSING_CHARACTERS = 200
 
 class BaselineModel(Model):
     name = "baseline"
+    takes_images = True
 
     def __init__(self, seed: int | None) -> None:
         self._seed = seed or 0

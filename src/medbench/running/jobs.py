@@ -1,5 +1,6 @@
 """The rows that a run has yet to ask."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from medbench.question import Question
@@ -18,7 +19,8 @@ class RowJob(NamedTuple):
         return self.file.rows[self.number - 1]
 
     def question(self) -> Question:
-        return self.row.question(self.file.dataset)
+        question, images = self.row.question(self.file.dataset), self.file.images
+        return replace(question, images=images.loaders(self.row)) if images else question
 
     def entry(self, max_tokens: int, reply: Reply) -> Entry:
         return Entry(self.file.name, self.number, self.row.digest, self.row.id, max_tokens, reply)

@@ -13,6 +13,7 @@ from medbench.errors import InputError
 from medbench.suites import limits
 
 RUN_MANIFEST = "run.json"
+IMAGES = "images"
 
 _OTHER_ARCHIVES = {b"Rar!": "RAR", b"7z\xbc\xaf": "7z", b"\x1f\x8b": "gzip"}
 _UTF8_NAMES_FLAG = 0x800
@@ -88,6 +89,9 @@ def _folder_members(root: Path) -> Iterator[Member]:
             continue
         seen.add(here.resolve())
         subfolders[:] = sorted(name for name in subfolders if not _is_litter(name))
+        # Beside a folder of questions it holds none itself, and its links must not be followed.
+        if IMAGES in subfolders and len(subfolders) > 1:
+            subfolders.remove(IMAGES)
         yield from (file_member(here / name, root) for name in sorted(names) if not _is_litter(name))
 
 

@@ -58,9 +58,21 @@ class Row:
         return self.answer is not None or self.points is not None
 
     @property
+    def image_names(self) -> tuple[str, ...]:
+        paths = self.fields.get("img_path")
+        return tuple(
+            str(path) for path in (paths if isinstance(paths, list) else [paths]) if not is_blank(path)
+        )
+
+    @property
+    def image_mark(self) -> bytes:
+        """Tells apart rows that ask the same of other images. Empty for a row of text alone."""
+        return b"".join(b"\0" + prompt_bytes(name) for name in self.image_names)
+
+    @property
     def digest(self) -> str:
         """Stands for the prompt when answers are matched. Blind to spacing, which editors change."""
-        return hashlib.sha256(prompt_bytes("".join(self.prompt.split()))).hexdigest()[:16]
+        return hashlib.sha256(prompt_bytes("".join(self.prompt.split())) + self.image_mark).hexdigest()[:16]
 
     def question(self, dataset: Dataset | None) -> Question:
         options = self.fields.get("options")

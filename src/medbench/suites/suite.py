@@ -5,7 +5,7 @@ import hashlib
 import os
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -14,6 +14,7 @@ from medbench.catalog import EDITIONS, Dataset, Layout, find_dataset
 from medbench.errors import InputError
 from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
 from medbench.suites.encodings import decode, decode_whole
+from medbench.suites.images import ImageFolder
 from medbench.suites.layouts import dataset_files, detect_layout
 from medbench.suites.records import Damage, parse_records
 from medbench.suites.rows import Row, fault_of, prompt_bytes
@@ -30,6 +31,8 @@ class QuestionFile:
     name: str
     where: str
     rows: list[Row]
+    images: ImageFolder | None = field(default=None, compare=False)
+    """None where no row has an image."""
 
     @property
     def dataset(self) -> Dataset | None:
@@ -41,10 +44,10 @@ class QuestionFile:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the prompts in order and nothing else, so that adding the gold does not change it."""
+        """Of the prompts and image names in order, so that adding the gold does not change it."""
         digest = hashlib.sha256()
         for row in self.rows:
-            digest.update(hashlib.sha256(prompt_bytes(row.prompt)).digest())
+            digest.update(hashlib.sha256(prompt_bytes(row.prompt) + row.image_mark).digest())
         return digest.hexdigest()
 
 
@@ -63,7 +66,7 @@ class Suite:
     def ensure_has_field(self, name: str) -> None:
         rows = [row for file in self.files.values() for row in file.rows]
         if not any(row.value_of(name) for row in rows):
-            fields = ", ".join(sorted({field for row in rows for field in row.other})) or "none"
+            fields = ", ".join(sorted({key for row in rows for key in row.other})) or "none"
             raise InputError(f"{self.where}: no row has {name!r} in `other`; the fields are: {fields}")
 
     def only(self, names: Iterable[str] | None) -> Self:
@@ -107,7 +110,10 @@ def load_suite(source: StrPath) -> Suite:
         raise InputError(f"{source}: this is a run's folder, not a suite; are the arguments swapped?")
     members = dataset_files(container)
     layout = detect_layout(container, members)
-    files = {name: read_questions(name, member) for name, member in members.items()}
+    files = {
+        name: _with_images(read_questions(name, member), container, member)
+        for name, member in members.items()
+    }
     edition = stated_edition(container) or layout.edition
     return Suite(str(source), container.path, layout, edition, files)
 
@@ -123,6 +129,11 @@ def read_questions(name: str, member: Member) -> QuestionFile:
     if not rows:
         raise InputError(f"{member.where}: holds no questions")
     return QuestionFile(name, member.where, rows)
+
+
+def _with_images(file: QuestionFile, container: Container, member: Member) -> QuestionFile:
+    has_images = any(row.image_names for row in file.rows)
+    return replace(file, images=ImageFolder(container, member)) if has_images else file
 
 
 def stated_edition(container: Container) -> str | None:

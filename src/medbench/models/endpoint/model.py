@@ -14,9 +14,10 @@ from medbench.models.base import Model, Settings, secrets_in
 from medbench.models.endpoint.address import Address
 from medbench.models.endpoint.connection import Connection
 from medbench.models.endpoint.faults import Cause, Fault
-from medbench.models.endpoint.request import Requests
+from medbench.models.endpoint.request import Part, Requests, image_parts
 from medbench.models.endpoint.throttle import Throttle, back_off
 from medbench.models.endpoint.token_limit import Room, TokenLimit
+from medbench.models.threads import in_thread
 from medbench.question import Question
 from medbench.reply import Reply, Stop
 
@@ -52,6 +53,8 @@ _ADVICE = {
 
 
 class EndpointModel(Model):
+    takes_images = True
+
     def __init__(
         self,
         name: str,
@@ -96,10 +99,11 @@ class EndpointModel(Model):
             self._connection = None
 
     async def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        return [await self._answer(question.prompt) for question in questions]
+        return [await self._answer(question) for question in questions]
 
-    async def _answer(self, prompt: str) -> Reply:
-        outcome = await self._ask(prompt, _ATTEMPTS)
+    async def _answer(self, question: Question) -> Reply:
+        images = await in_thread(lambda: image_parts(question.images)) if question.images else []
+        outcome = await self._ask(question.prompt, _ATTEMPTS, images)
         if isinstance(outcome, Reply):
             return outcome
         self._failures_left -= 1
@@ -120,7 +124,7 @@ class EndpointModel(Model):
             if isinstance(outcome, Fault):
                 self._stop(outcome)
 
-    async def _ask(self, prompt: str, attempts: int) -> Reply | Fault:
+    async def _ask(self, prompt: str, attempts: int, images: Sequence[Part] = ()) -> Reply | Fault:
         """A reply that a resume would not ask for again, or the fault that the row ended on."""
         assert self._connection, "open() comes first"
         limit = TokenLimit(self._room, len(self._system) + len(prompt))
@@ -129,7 +133,7 @@ class EndpointModel(Model):
             async with self._throttle:
                 if self._stopped:
                     raise ModelError(self._stopped)
-                body = self._requests.body(prompt, limit.value)
+                body = self._requests.body(prompt, limit.value, images)
                 outcome = await self._connection.post(body)
             if isinstance(outcome, Reply):
                 if not limit.raise_after(outcome):

@@ -1,11 +1,16 @@
 """The body of a request, and the changes to it that a server has asked for."""
 
+import base64
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 from medbench.errors import InputError
 from medbench.models.base import Settings
+from medbench.question import ImageLoader
+
+Part: TypeAlias = dict[str, object]
 
 _OWN_FLAGS = {
     "model": "--model",
@@ -55,8 +60,9 @@ class Requests:
     def adjustments(self) -> list[str]:
         return list(self._changes.values())
 
-    def body(self, prompt: str, limit: int) -> dict[str, Any]:
-        messages = [*self._system, {"role": "user", "content": prompt}]
+    def body(self, prompt: str, limit: int, images: Sequence[Part] = ()) -> dict[str, Any]:
+        content = [*images, {"type": "text", "text": prompt}] if images else prompt
+        messages = [*self._system, {"role": "user", "content": content}]
         return {**self._fields, "messages": messages, self._limit_field: limit}
 
     def adjust(self, sent: dict[str, Any], complaint: str) -> bool:
@@ -83,6 +89,13 @@ class Requests:
         if "stream" not in self._fields:
             self._fields["stream"] = True
             self._fields.setdefault("stream_options", {"include_usage": True})
+
+
+def image_parts(loaders: Sequence[ImageLoader]) -> list[Part]:
+    """Reads the files, so it blocks."""
+    images = (image for load in loaders for image in load())
+    urls = (f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}" for image in images)
+    return [{"type": "image_url", "image_url": {"url": url}} for url in urls]
 
 
 def names(complaint: str, parameter: str) -> bool:
