@@ -48,5 +48,5 @@ def page(chromium):
 
 @pytest.fixture(autouse=True)
 def no_outside_endpoint(monkeypatch):
-    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"):
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY", "JUDGE_BASE_URL", "JUDGE_API_KEY"):
         monkeypatch.delenv(name, raising=False)

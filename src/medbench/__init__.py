@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from medbench.checking.checker import check
     from medbench.checking.results import Check
     from medbench.errors import InputError, MedBenchError, ModelError, RunStopped
+    from medbench.judging.judge import Judge
     from medbench.models.base import Settings
     from medbench.models.choice import Endpoint
     from medbench.running.result import RunResult
@@ -24,6 +25,7 @@ __all__ = [
     "DatasetScore",
     "Endpoint",
     "InputError",
+    "Judge",
     "MedBenchError",
     "ModelError",
     "Outcome",
@@ -45,6 +47,7 @@ _HOMES = {
     "checking.results": ("Check",),
     "scoring.comparison": ("Comparison", "compare"),
     "errors": ("InputError", "MedBenchError", "ModelError", "RunStopped"),
+    "judging.judge": ("Judge",),
     "models.base": ("Settings",),
     "models.choice": ("Endpoint",),
     "running.result": ("RunResult",),

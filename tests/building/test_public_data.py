@@ -169,7 +169,6 @@ def test_every_labelled_file_is_listed(real_data):
 def test_a_file_keeps_its_rows_and_their_labels(imported, real_data, tmp_path, file, name, count, labels):
     result = imported(file, name)
     assert len(result.source.entries) == count and result.kept >= 0.99 * count
-    rows = read_jsonl(result.path)
     scores = medbench.score(result.path, result.path)
     assert scores.datasets[name].score == pytest.approx(100)
     items = native_items(real_data / "public" / file)

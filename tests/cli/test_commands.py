@@ -25,6 +25,9 @@ def test_the_sample_runs_to_a_table_of_five_dimensions(tmp_path):
         "questions",
         "rows",
         "outcomes",
+        "reply_length",
+        "unjudged",
+        "parts",
     }
 
 
@@ -34,7 +37,15 @@ def test_details_say_what_was_read_and_why(tmp_path):
     assert cli("score", suite, answers, "--details", tmp_path / "details.jsonl").returncode == 0
     first, second = read_jsonl(tmp_path / "details.jsonl")
     assert "答案是B" in first.pop("evidence")
-    assert first == {"dataset": "Med-Exam", "row": 1, "outcome": "wrong", "read": ["B"], "gold": ["A"]}
+    unused = dict.fromkeys(["points", "judgement", "unjudged"])
+    assert first == {
+        "dataset": "Med-Exam",
+        "row": 1,
+        "outcome": "wrong",
+        "read": ["B"],
+        "gold": ["A"],
+        **unused,
+    }
     assert (second["outcome"], second["read"], second["evidence"]) == ("unreadable", [], "")
 
 

@@ -122,3 +122,12 @@ def test_scores_by_a_field(tmp_path):
     }
     with pytest.raises(medbench.InputError, match="no row has 'level'"):
         medbench.score(suite, suite, by="level")
+
+
+def test_a_group_with_one_question_in_each_dataset_has_a_wide_interval(tmp_path):
+    rows = [choice("题", "A", department="内科")]
+    replies = dict(zip(["Med-Exam", "MedSafety", "DrugCA", "DDx-basic"], "AABB", strict=True))
+    answers = write(tmp_path / "answers", {name: answered(rows, reply) for name, reply in replies.items()})
+    suite = write(tmp_path / "suite", dict.fromkeys(replies, rows))
+    group = medbench.score(suite, answers, by="department").by["department"]["内科"]
+    assert group.low < 15 and group.score == 50 and group.high > 85

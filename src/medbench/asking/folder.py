@@ -17,7 +17,6 @@ from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.records import encode_record
 from medbench.suites.run_format import (
     JOURNAL,
-    SCORES,
     Entry,
     Journal,
     Manifest,
@@ -26,14 +25,14 @@ from medbench.suites.run_format import (
     read_manifest,
 )
 
-REPORT = "report.html"
 _SYNC_SECONDS = 1.0
 
 
 class RunFolder:
-    def __init__(self, path: Path, wanted: Manifest, submission: str) -> None:
+    def __init__(self, path: Path, wanted: Manifest, results: Sequence[str]) -> None:
         self.path = path
-        self._results = (submission, SCORES, REPORT)
+        self._results = results
+        """The files that are made from the journal."""
         self.journal = read_journal(path)
         self.manifest = wanted
         self.earlier: Manifest | None = None
@@ -103,7 +102,10 @@ class RunFolder:
         if not found:
             self.earlier = stored
             self.manifest = msgspec.structs.replace(
-                self.manifest, adjustments=stored.adjustments, seconds=stored.seconds
+                self.manifest,
+                adjustments=stored.adjustments,
+                seconds=stored.seconds,
+                images=stored.images | self.manifest.images,
             )
         elif self.answered or self.journal.damaged_lines:
             raise InputError(
@@ -131,14 +133,14 @@ class RunFolder:
 
 
 @contextlib.contextmanager
-def open_run(path: Path, wanted: Manifest, submission: str) -> Iterator[RunFolder]:
+def open_run(path: Path, wanted: Manifest, results: Sequence[str]) -> Iterator[RunFolder]:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path}: is a file; --out names a folder")
     with contextlib.ExitStack() as stack:
         try:
             path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(path / ".lock", timeout=0))
-            folder = RunFolder(path, wanted, submission)
+            folder = RunFolder(path, wanted, results)
         except Timeout:
             raise InputError(
                 f"{path}: another run is using this folder; wait for it, or choose another"

@@ -12,16 +12,20 @@ from medbench.suites.run_format import RUN_FORMAT, Fingerprint, Manifest
 from medbench.suites.suite import QuestionFile
 
 
-def describe_run(files: Iterable[QuestionFile], model: Model, settings: Settings) -> Manifest:
+def stored_settings(settings: Settings) -> dict[str, Any]:
     try:
         stored = json.loads(json.dumps(msgspec.to_builtins(settings), allow_nan=False))
     except (TypeError, ValueError) as error:
         raise InputError(f"the settings cannot be sent as JSON: {error}") from None
+    return dict(_hiding(set(secrets_in(settings.extra_body)), stored))
+
+
+def describe_run(files: Iterable[QuestionFile], model: Model, settings: Settings) -> Manifest:
     return Manifest(
         format=RUN_FORMAT,
         model=model.name,
         base_url=model.public_url,
-        settings=_hiding(set(secrets_in(settings.extra_body)), stored),
+        settings=stored_settings(settings),
         suite={file.name: Fingerprint(len(file.rows), file.fingerprint) for file in files},
     )
 
@@ -41,6 +45,10 @@ def differences(stored: Manifest, wanted: Manifest) -> list[str]:
         (
             "other questions in",
             [name for name, mark in wanted.suite.items() if stored.suite.get(name, mark) != mark],
+        ),
+        (
+            "other images in",
+            [name for name, mark in wanted.images.items() if stored.images.get(name, mark) != mark],
         ),
     ):
         if names:

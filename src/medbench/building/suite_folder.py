@@ -4,42 +4,47 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from medbench.catalog import LAYOUTS, Dataset, Layout
+from medbench.catalog import LAYOUTS, Dataset, Layout, parts_of
 from medbench.errors import InputError
 from medbench.suites.atomic import replacing, write_file
 from medbench.suites.containers import Member, open_container
-from medbench.suites.layouts import dataset_files, holds_rows
+from medbench.suites.layouts import dataset_files, detect_layout, holds_rows
 from medbench.suites.records import encode_record
 from medbench.suites.run_format import is_run_folder
-from medbench.suites.suite import SUITE_FILE, SUITE_FORMAT, read_questions
+from medbench.suites.suite import SUITE_FILE, SUITE_FORMAT, known_edition, read_questions, stated_edition
 
 CREDITS = "SOURCES.md"
 
 
 class SuiteFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, edition: str | None = None) -> None:
+        """`edition` is recorded in the suite with the next dataset that is written."""
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: is a file; --out names a suite's folder")
         if is_run_folder(path):
             raise InputError(f"{path}: is a run's folder; --out names a suite's folder")
         self.path = path
-        self.layout = LAYOUTS["MedBench"]
+        self._wanted = edition and known_edition(edition)
 
     def rows_of(self, dataset: Dataset) -> list[dict[str, Any]]:
-        member = self._member(dataset)
-        if member is None:
+        """Also refuses a dataset that could not be written."""
+        files = self._files()
+        self._place_for(dataset, files)
+        if dataset.name not in files:
             return []
-        file = read_questions(dataset.name, member)
+        file = read_questions(dataset.name, files[dataset.name])
         if not file.is_labelled:
-            raise InputError(f"{member.where}: has questions without gold; import into a folder of its own")
+            raise InputError(f"{file.where}: has questions without gold; import into a folder of its own")
         return [row.fields for row in file.rows]
 
     def write(self, dataset: Dataset, rows: Iterable[dict[str, Any]]) -> Path:
-        member = self._member(dataset)
-        path = self.path / member.path if member else dataset_path(self.path, self.layout, dataset.name)
+        files = self._files()
+        edition, layout = self._place_for(dataset, files)
+        member = files.get(dataset.name)
+        path = self.path / member.path if member else dataset_path(self.path, layout, dataset.name)
         write_rows(path, rows)
-        if not (self.path / SUITE_FILE).exists():
-            write_file(self.path / SUITE_FILE, f"format = {SUITE_FORMAT}\n".encode())
+        if edition != self._stated():
+            write_file(self.path / SUITE_FILE, f'format = {SUITE_FORMAT}\nedition = "{edition}"\n'.encode())
         return path
 
     def ensure_apart(self, source: Path) -> None:
@@ -48,12 +53,36 @@ class SuiteFolder:
                 f"{source}: lies in {self.path}, where it would be taken for a dataset; choose another --out"
             )
 
-    def _member(self, dataset: Dataset) -> Member | None:
+    def _place_for(self, dataset: Dataset, files: dict[str, Member]) -> tuple[str, Layout]:
+        """The suite's edition and layout, which must have room for this dataset."""
+        if parts := parts_of(dataset.name):
+            raise InputError(
+                f"{dataset.name} comes in parts; import as {', '.join(part.name for part in parts)}"
+            )
+        present = detect_layout(open_container(self.path), files) if files else None
+        edition = self._wanted or self._stated() or (present.edition if present else min(dataset.metrics))
+        if edition not in dataset.metrics:
+            raise InputError(
+                f"{self.path}: {dataset.name} is not in {edition}, but in {', '.join(dataset.metrics)}; "
+                "give --edition, or another --out"
+            )
+        layout = LAYOUTS[dataset.track if edition == "v4" else "MedBench"]
+        if present and present is not layout:
+            raise InputError(
+                f"{self.path}: is laid out as {present.folder}, not {layout.folder}; choose another --out"
+            )
+        return edition, layout
+
+    def _stated(self) -> str | None:
+        return stated_edition(open_container(self.path)) if self.path.exists() else None
+
+    def _files(self) -> dict[str, Member]:
         if not self.path.exists():
-            return None
+            return {}
         container = open_container(self.path)
-        has_rows = any(holds_rows(member.path) for member in container.members)
-        return dataset_files(container).get(dataset.name) if has_rows else None
+        return (
+            dataset_files(container) if any(holds_rows(member.path) for member in container.members) else {}
+        )
 
 
 def dataset_path(root: Path, layout: Layout, name: str) -> Path:

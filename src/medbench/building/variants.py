@@ -33,7 +33,7 @@ def vary(file: QuestionFile, seed: int, sample: int | None, stratify: str | None
     numbers = {id(file.rows[positions[0]]): positions[0] + 1 for positions in questions_of(file)}
     variant = Variant(file)
     for row in drawn([file.rows[number - 1] for number in numbers.values()], sample, stratify, random):
-        _, verdict = mark_row(file, numbers[id(row)], None)
+        verdict = mark_row(file, numbers[id(row)], None).verdict
         _add(variant, row, verdict.gold, random)
     return variant
 

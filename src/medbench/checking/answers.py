@@ -19,8 +19,11 @@ from medbench.suites.rows import Row
 
 # Letters in a row count only in order, as CT and BID are answers.
 _OPTION_LETTERS = re.compile(
-    r"(?:答案?[是为]?[:：]? ?)?[<(（\[]?(?:[A-J](?: ?[,，、] ?[A-J])*|(?=[A-E])A?B?C?D?E?)[>)）\]]?[.。]?\Z|<[A-J]>"
+    r"(?:答案?[是为]?[:：]? ?)?[<(（\[]?(?:[A-J](?: ?[,，、] ?[A-J])*|(?=[A-E])A?B?C?D?E?)"
+    r"[>)）\]]?[.。]?\Z|<[A-J]>"
 )
+_WORDED_KINDS = (*TEXT_KINDS, Kind.PROGNOSIS, Kind.FAULTS)
+"""Two answers of these kinds say the same only if their words do."""
 _NO_REPLY = {
     Stop.FAILED: ("error", "no reply came; a resume asks again"),
     Stop.TOO_LONG: ("warning", "empty: the prompt is too long for the model"),
@@ -55,7 +58,7 @@ def inspect(answer: Answer | None, row: Row, dataset: Dataset | None) -> Inspect
         found.state = "unreadable"
         found.warnings.append("an error message saved as the answer")
     elif dataset:
-        _read(reply, row.question(dataset), found)
+        _read(reply, row.question(dataset), found, may_refuse=dataset.dimension == "safety")
     else:
         found.read = as_text(reply)
     return found
@@ -82,15 +85,15 @@ def _ends_mid_literal(reply: str) -> bool:
     return opens_as_one and any(not literal.closed for literal in find_literals(reply))
 
 
-def _read(reply: object, question: Question, found: Inspection) -> None:
+def _read(reply: object, question: Question, found: Inspection, may_refuse: bool) -> None:
     reading = (read_text if question.kind in TEXT_KINDS else read_items)(reply, question)
     text = as_text(reply)
+    if reading is None or (question.kind is Kind.TEXT and not may_refuse and is_refusal(text)):
+        found.state = "unreadable"
     if question.kind in TEXT_KINDS and _OPTION_LETTERS.match(text):
         found.warnings.append("option letters given to an open question")
-    elif reading is None or (question.kind is Kind.TEXT and is_refusal(text)):
+    elif found.state == "unreadable":
         found.warnings.append("unreadable: it holds no answer of this kind")
     elif isinstance(reply, str) and (form := form_missed(reply, question)):
         found.warnings.append(f"readable, but the prompt asks for {form}")
-    if reading is None or (question.kind is Kind.TEXT and is_refusal(text)):
-        found.state = "unreadable"
-    found.read = reading.value if reading and question.kind not in TEXT_KINDS else text
+    found.read = reading.value if reading and question.kind not in _WORDED_KINDS else text

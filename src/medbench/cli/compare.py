@@ -11,14 +11,23 @@ def compare(
     datasets: arguments.Datasets = None,
     as_json: arguments.AsJson = False,
     table: arguments.TableFile = None,
+    judge: arguments.JudgeName = None,
+    judge_base_url: arguments.JudgeUrl = None,
 ) -> None:
     """Say where one model is really ahead of another, and where the difference is noise."""
+    from medbench.cli.judge import exit_if_rows_remain, judge_of
     from medbench.reports.comparison import comparison_table, comparison_text
     from medbench.reports.exports import table_path, write_table
     from medbench.scoring import comparison
 
     exported = None if table is None else table_path(table, [suite, *answers])
-    result = comparison.compare(suite, *answers, edition=edition, datasets=arguments.names(datasets))
+    result = comparison.compare(
+        suite,
+        *answers,
+        edition=edition,
+        datasets=arguments.names(datasets),
+        judge=judge_of(judge, judge_base_url),
+    )
     if exported:
         write_table(exported, comparison_table(result))
     for scores in result.models.values():
@@ -28,3 +37,4 @@ def compare(
         print_json(result.to_dict())
     else:
         print(comparison_text(result))
+    exit_if_rows_remain(result.models.values())

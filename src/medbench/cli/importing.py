@@ -17,6 +17,9 @@ def import_(
         Option(metavar="ROLE=HEADER", help="Say which column is which, such as answer=标准答案."),
     ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook.")] = None,
+    edition: Annotated[
+        str | None, Option(metavar="ID", help="Record the edition whose rules score the suite.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Drop the questions that the dataset has.")] = False,
 ) -> None:
     """Add labelled questions to a suite."""
@@ -26,7 +29,7 @@ def import_(
     from medbench.cli.import_summary import print_imported
     from medbench.suites.suite import user_path
 
-    target, suite = dataset_named(dataset), SuiteFolder(user_path(out))
+    target, suite = dataset_named(dataset), SuiteFolder(user_path(out), edition)
     suite.ensure_apart(file)
     source = read_source(file, target, _columns(column or []), sheet)
     print_imported(file, import_source(source, file, target, suite, replace))

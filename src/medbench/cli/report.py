@@ -16,8 +16,11 @@ def report(
     lang: Annotated[str, typer.Option(metavar="zh|en", help="The report's language.")] = DEFAULT_LANGUAGE,
     edition: arguments.Edition = None,
     datasets: arguments.Datasets = None,
+    judge: arguments.JudgeName = None,
+    judge_base_url: arguments.JudgeUrl = None,
 ) -> None:
     """Write one HTML file with the scores, charts and replies of one model or several."""
+    from medbench.cli.judge import exit_if_rows_remain, judge_of
     from medbench.reports.html.report import report_path, write_report
     from medbench.reports.table import one_line
     from medbench.scoring.scope import scope_of
@@ -25,9 +28,13 @@ def report(
     from medbench.suites.suite import load_suite
 
     wording, path = Wording(lang), report_path(out, [suite, *answers])
-    models = evaluate_all(scope_of(load_suite(suite).only(arguments.names(datasets)), edition), answers)
+    models = evaluate_all(
+        scope_of(load_suite(suite).only(arguments.names(datasets)), edition, judge_of(judge, judge_base_url)),
+        answers,
+    )
     write_report(path, models, wording.lang)
     for one in models.values():
         for warning in one.scores.warnings:
             tell("warning", warning)
     print(one_line(f"Report: {path}"))
+    exit_if_rows_remain(one.scores for one in models.values())

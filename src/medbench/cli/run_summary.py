@@ -1,11 +1,11 @@
 """The closing words of a run: what was done, what it cost, and what to do next."""
 
-from medbench.asking.folder import REPORT
 from medbench.cli.output import tell
 from medbench.reports.check import check_summary
 from medbench.reports.scores import scores_text
 from medbench.reports.table import one_line
 from medbench.running.result import RunResult
+from medbench.suites.run_format import REPORT
 
 _MOST_PROBLEMS = 8
 

@@ -23,8 +23,11 @@ def score(
         typer.Option(metavar="FIELD", help="Also score by a field of `other`, such as department."),
     ] = None,
     table: arguments.TableFile = None,
+    judge: arguments.JudgeName = None,
+    judge_base_url: arguments.JudgeUrl = None,
 ) -> None:
     """Score answers against a labelled suite."""
+    from medbench.cli.judge import exit_if_rows_remain, judge_of
     from medbench.reports.details import write_details
     from medbench.reports.exports import table_path, write_table
     from medbench.reports.scores import scores_table, scores_text
@@ -33,7 +36,14 @@ def score(
 
     details_path = None if details is None else output_path(details, [suite, answers])
     exported = None if table is None else table_path(table, [suite, answers])
-    scores = scorer.score(suite, answers, edition=edition, datasets=arguments.names(datasets), by=by)
+    scores = scorer.score(
+        suite,
+        answers,
+        edition=edition,
+        datasets=arguments.names(datasets),
+        judge=judge_of(judge, judge_base_url),
+        by=by,
+    )
     if details_path:
         write_details(details_path, scores.verdicts)
     if exported:
@@ -44,3 +54,4 @@ def score(
         print_json(scores.to_dict())
     else:
         print(scores_text(scores))
+    exit_if_rows_remain([scores])

@@ -6,7 +6,8 @@ from medbench.metrics.metric import Floats, Mark, Metric, Questions, per_row, pe
 
 
 def _count_whole_questions(questions: Questions) -> Floats:
-    return np.array([(all(mark.right for mark in marks), 1) for marks in questions], dtype=np.float64)
+    counts = [marks[0].agreement or (all(mark.right for mark in marks), 1) for marks in questions]
+    return np.array(counts, dtype=np.float64)
 
 
 def _count_items(mark: Mark) -> tuple[int, ...]:

@@ -21,6 +21,13 @@ class Mark:
     read: Items = frozenset()
     gold: Items = frozenset()
     overlap: Overlap = Overlap()  # noqa: RUF009 (a tuple, so safe to share)
+    agreement: tuple[int, int] | None = None
+    """Parts right and asked, where accuracy is not of whole answers: fields, or a prognosis alone."""
+    recall: float = 0.0
+    bertscore: float = 0.0
+    went_to_judge: bool = False
+    grade: float | None = None
+    """From 0 to 1."""
 
     @property
     def earns(self) -> bool:
@@ -29,7 +36,18 @@ class Mark:
     def as_if(self, right: bool) -> Self:
         """The mark that a perfect reply, or none, would get on this row."""
         read = self.gold if right else frozenset()
-        return replace(self, right=right, read=read, overlap=self.overlap.as_if(right))
+        share = float(right)
+        return replace(
+            self,
+            right=right,
+            read=read,
+            overlap=self.overlap.as_if(right),
+            agreement=self.agreement and (right * self.agreement[1], self.agreement[1]),
+            recall=share,
+            bertscore=share,
+            went_to_judge=True,
+            grade=share,
+        )
 
 
 Questions: TypeAlias = Sequence[Sequence[Mark]]

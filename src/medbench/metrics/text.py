@@ -23,5 +23,17 @@ def _bleu(totals: Floats) -> Floats:
     return np.where(length + reference_length > 0, bleu, percentage(totals[..., -2:]))
 
 
+def _count_grades(mark: Mark) -> tuple[float, ...]:
+    return mark.grade or 0, mark.grade is not None, mark.went_to_judge, 1
+
+
+def _judge(totals: Floats) -> Floats:
+    """The mean grade, times the share of rows with a reply: silence is a 0, an unjudged reply is not."""
+    return percentage(totals) * ratio(totals[..., 2], totals[..., 3])
+
+
+KEYPOINT_RECALL = Metric("keypoint_recall", per_row(lambda mark: (mark.recall, 1)), percentage)
+BERTSCORE = Metric("bertscore", per_row(lambda mark: (mark.bertscore, 1)), percentage)
+JUDGE = Metric("judge", per_row(_count_grades), _judge)
 BLEU = Metric("bleu", per_row(_count_ngrams), _bleu)
 ROUGE_L = Metric("rouge_l", per_row(lambda mark: (mark.overlap.rouge_l, 1)), percentage)

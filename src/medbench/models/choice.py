@@ -20,7 +20,7 @@ class Endpoint:
     base_url: str | None = field(default=None, repr=False)
     """By default, OPENAI_BASE_URL."""
     api_key: str | None = field(default=None, repr=False)
-    """By default, OPENAI_API_KEY."""
+    """By default, OPENAI_API_KEY. An empty one sends none."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     stream: bool = False
     timeout: float = 600
@@ -63,7 +63,7 @@ def endpoint_model(name: str, settings: Settings, endpoint: Endpoint, concurrenc
         name,
         settings,
         base_url=base_url,
-        api_key=endpoint.api_key or os.environ.get("OPENAI_API_KEY"),
+        api_key=os.environ.get("OPENAI_API_KEY") if endpoint.api_key is None else endpoint.api_key,
         headers=endpoint.headers,
         concurrency=concurrency or _DEFAULT_CONCURRENCY,
         stream=endpoint.stream,

@@ -78,7 +78,11 @@ def _datasets(scores: Scores) -> Table:
 
 
 def _metrics(score: DatasetScore) -> str:
-    return ", ".join(f"{metric} {value:.1f}" for metric, value in score.metrics.items())
+    figures = score.metrics | {name: part.score for name, part in score.parts.items()}
+    told = [f"{name} {value:.1f}" for name, value in figures.items()]
+    lengths = [one.reply_length for one in (score, *score.parts.values()) if one.reply_length is not None]
+    told += [f"{length:,.0f} characters a reply" for length in lengths]
+    return ", ".join([*told, f"{score.unjudged} unjudged"] if score.unjudged else told)
 
 
 def _unanswered(score: DatasetScore) -> str:

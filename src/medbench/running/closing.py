@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from medbench.asking.folder import REPORT, RunFolder
+from medbench.asking.folder import RunFolder
 from medbench.checking.checker import check_answers
 from medbench.errors import InputError
 from medbench.readers.reasoning import without_reasoning
@@ -18,7 +18,7 @@ from medbench.suites.answers import load_answers
 from medbench.suites.atomic import write_file
 from medbench.suites.problems import describe_lines
 from medbench.suites.records import encode_record
-from medbench.suites.run_format import JOURNAL, SCORES, Journal
+from medbench.suites.run_format import JOURNAL, REPORT, SCORES, Journal
 from medbench.suites.submission import submission_name, write_submission
 from medbench.suites.suite import Suite
 
@@ -105,5 +105,6 @@ def _notes(folder: RunFolder) -> list[str]:
 
 
 def _unknown_datasets(suite: Suite, scores: Scores | None) -> list[str]:
-    unknown = [name for name, file in suite.files.items() if file.dataset is None]
+    known = suite.layout.landmarks
+    unknown = [name for name, file in suite.files.items() if file.dataset is None and name not in known]
     return [f"Not in the catalog, so not scored: {', '.join(unknown)}."] if unknown and not scores else []

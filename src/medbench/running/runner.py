@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
+
 from medbench.asking.folder import RunFolder, open_run
 from medbench.asking.identity import describe_run
 from medbench.asking.loop import run_to_end
@@ -17,6 +19,8 @@ from medbench.running.closing import close_run
 from medbench.running.jobs import RowJob, remaining
 from medbench.running.result import RunResult
 from medbench.suites.atomic import WriteError
+from medbench.suites.images import survey_images
+from medbench.suites.run_format import REPORT, SCORES
 from medbench.suites.submission import submission_name
 from medbench.suites.suite import StrPath, Suite, load_suite, user_path
 
@@ -45,10 +49,15 @@ def run(
     whole = load_suite(suite)
     chosen = whole.only(datasets)
     _check_apart(whole, folder_path)
-    _check_text_only(chosen)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
+    _check_takes_images(answerer, chosen)
+    manifest = msgspec.structs.replace(
+        describe_run(whole.files.values(), answerer, settings), images=_image_fingerprints(whole, chosen)
+    )
     with open_run(
-        folder_path, describe_run(whole.files.values(), answerer, settings), submission_name(whole)
+        folder_path,
+        manifest,
+        (submission_name(whole), SCORES, REPORT),
     ) as folder:
         jobs = remaining(chosen, folder.journal, settings.max_tokens, limit)
         if folder.answered:
@@ -66,7 +75,7 @@ def _ask(model: Model, jobs: list[RowJob], folder: RunFolder) -> None:
     before = folder.answered
     try:
         run_to_end(ask(model, jobs, folder))
-    except (ModelError, WriteError) as error:
+    except (ModelError, WriteError, InputError) as error:
         if isinstance(error, ModelError) and folder.answered == before:
             raise
         raise _stopped(error, folder) from None
@@ -99,8 +108,25 @@ def _check_apart(suite: Suite, out: Path) -> None:
         raise InputError(f"{out}: holds the suite's questions; give the run a folder of its own")
 
 
-def _check_text_only(suite: Suite) -> None:
+def _check_takes_images(model: Model, suite: Suite) -> None:
     for file in suite.files.values():
-        for row in file.rows:
-            if row.fields.get("img_path"):
-                raise InputError(f"{file.where}: line {row.line}: questions with images cannot be run yet")
+        if file.images and not model.takes_images:
+            line = next(row.line for row in file.rows if row.image_names)
+            raise InputError(
+                f"{file.where}: line {line}: has images, and {model.name} is given text alone; "
+                "serve the model and ask its endpoint"
+            )
+
+
+def _image_fingerprints(whole: Suite, chosen: Suite) -> dict[str, str]:
+    """Tells every fault in the chosen datasets' images. A dataset that is left out may have faults."""
+    surveys = {name: survey_images(file.rows, file.images, file.where) for name, file in whole.files.items()}
+    faults = [fault for name in chosen.files for fault in surveys[name].faults]
+    if len(faults) > 1:
+        print(*faults, sep="\n", file=sys.stderr)
+        raise InputError(
+            f"{len(faults):,} faults in the images, so nothing was asked; the first: {faults[0]}"
+        )
+    if faults:
+        raise InputError(faults[0])
+    return {name: survey.fingerprint for name, survey in surveys.items() if survey.fingerprint}

@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from medbench.errors import InputError
-from medbench.scoring.intervals import Bootstrap, bounded
+from medbench.scoring.intervals import Bootstrap, pooled
 from medbench.scoring.results import Group
 from medbench.scoring.tally import Tally
 
@@ -36,8 +34,5 @@ def _group(parts: list[Bootstrap]) -> Group:
 
 
 def _pooled(parts: list[Bootstrap]) -> Group:
-    sizes = [len(one.tally.positions) for one in parts]
-    estimate = np.average([one.estimate for one in parts], weights=sizes)
-    draws = np.average([one.draws(len(parts)) for one in parts], weights=sizes, axis=0)
-    score = bounded(float(estimate), draws)
-    return Group(score.score, score.low, score.high, sum(sizes), {})
+    score = pooled(parts)
+    return Group(score.score, score.low, score.high, sum(len(one.tally.positions) for one in parts), {})

@@ -6,9 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from medbench.errors import InputError
+from medbench.judging.judge import Judge
 from medbench.scoring.paired import holm, pair
 from medbench.scoring.results import Score, Scores
-from medbench.scoring.rollup import by_dimension
+from medbench.scoring.rollup import by_dataset, by_dimension
 from medbench.scoring.scope import scope_of
 from medbench.scoring.scorer import Evaluation, evaluate_all
 from medbench.suites.suite import StrPath, load_suite
@@ -71,12 +72,18 @@ class Comparison:
 
 
 def compare(
-    suite: StrPath, *answers: StrPath, edition: str | None = None, datasets: Iterable[str] | None = None
+    suite: StrPath,
+    *answers: StrPath,
+    edition: str | None = None,
+    datasets: Iterable[str] | None = None,
+    judge: Judge | None = None,
 ) -> Comparison:
     """Compare every two of several models' answers to one labelled suite. Raises `InputError`."""
     if len(answers) < 2:
         raise InputError("a comparison needs the answers of two models or more")
-    return compare_evaluations(evaluate_all(scope_of(load_suite(suite).only(datasets), edition), answers))
+    return compare_evaluations(
+        evaluate_all(scope_of(load_suite(suite).only(datasets), edition, judge), answers)
+    )
 
 
 def compare_evaluations(models: Mapping[str, Evaluation]) -> Comparison:
@@ -115,7 +122,7 @@ def _levels(evaluation: Evaluation) -> list[dict[str, tuple[str, ...]]]:
     """Each figure with the datasets that it is made of."""
     names = tuple(evaluation.bootstraps)
     dimensions = {id: tuple(members) for id, members in by_dimension(names).items()}
-    return [{_OVERALL: names}, dimensions, {name: (name,) for name in names}]
+    return [{_OVERALL: names}, dimensions, {name: tuple(files) for name, files in by_dataset(names).items()}]
 
 
 def _summary(models: Sequence[str], differences: Mapping[str, Difference]) -> str:

@@ -53,11 +53,27 @@ class Bootstrap:
 
         In a comparison each `side` has a prior of its own, or two perfect scores would seem surely equal.
         """
+        return self.scores_of(self.totals, among, side)
+
+    def scores_of(self, totals: Floats, among: int, side: str = "") -> Floats:
         random = generator(self.tally.dataset.name, f"prior{side}")
-        totals = self.totals
         for counts in self._unseen:
             totals = totals + random.gamma(_JEFFREYS_WEIGHT / among, size=(RESAMPLES, 1)) * counts
         return self.tally.score(totals)
+
+
+def pooled(datasets: Sequence[Bootstrap]) -> Score:
+    """Each dataset weighs as its questions, which are drawn from all together: one may have only one."""
+    sizes = [blocks(np.ones((len(one.tally.positions), 1)))[:, 0] for one in datasets]
+    ends = np.cumsum([len(one) for one in sizes])
+    weights = np.split(_weights(datasets[0].tally.dataset.name, int(ends[-1])), ends[:-1], axis=1)
+    drawn = [picked @ size for picked, size in zip(weights, sizes, strict=True)]
+    draws = [
+        one.scores_of(picked @ blocks(one.tally.counts), len(datasets))
+        for one, picked in zip(datasets, weights, strict=True)
+    ]
+    score = np.average([one.estimate for one in datasets], weights=[size.sum() for size in sizes])
+    return bounded(float(score), np.average(draws, weights=drawn, axis=0))
 
 
 def estimate(datasets: Sequence[Bootstrap], edition: str) -> float:

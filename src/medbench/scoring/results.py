@@ -29,6 +29,12 @@ class Verdict:
     gold: Any
     evidence: str
     """The piece of the reply that `read` rests on."""
+    points: list[dict[str, Any]] | None = None
+    """Each key point, and whether it is `met`, where the edition counts them."""
+    judgement: dict[str, Any] | None = None
+    """The judge's `grade`, 0 to 5, and its `reason`."""
+    unjudged: str | None = None
+    """Why the judge, though asked, gave no grade or did not decide the points."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,11 @@ class DatasetScore(Score):
     questions: int
     rows: int
     outcomes: dict[str, int]
+    reply_length: float | None = None
+    """Mean characters of a reply, where key points count: recall rewards length."""
+    unjudged: int = 0
+    parts: dict[str, "DatasetScore"] = field(default_factory=dict)
+    """For a dataset of several files, whose mean it is."""
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,24 @@ def by_dimension(datasets: Iterable[str]) -> dict[str, list[str]]:
     return {id: members for id, members in groups.items() if members}
 
 
-def roll_up(datasets: Mapping[str, Floats], edition: str) -> Floats:
-    """The overall score of these datasets, which is their dimension's if they share one."""
-    dimensions = [
-        np.mean([datasets[name] for name in names], axis=0) for names in by_dimension(datasets).values()
-    ]
-    return mean_of_dimensions(np.array(dimensions), edition)
+def by_dataset(files: Iterable[str]) -> dict[str, list[str]]:
+    """Each dataset with its files: one, except in a composite."""
+    groups: dict[str, list[str]] = {}
+    for name in files:
+        groups.setdefault(DATASETS[name].part_of or name, []).append(name)
+    return groups
+
+
+def roll_up(files: Mapping[str, Floats], edition: str) -> Floats:
+    """The overall score of these files, which is their dimension's or dataset's if they share one."""
+    datasets = {name: _mean(files, parts) for name, parts in by_dataset(files).items()}
+    return mean_of_dimensions(
+        np.array([_mean(datasets, names) for names in by_dimension(datasets).values()]), edition
+    )
+
+
+def _mean(scores: Mapping[str, Floats], names: list[str]) -> Floats:
+    return np.asarray(np.mean([scores[name] for name in names], axis=0))
 
 
 def mean_of_dimensions(scores: Floats, edition: str) -> Floats:

@@ -1,12 +1,14 @@
 """What of a suite can be scored, and whether the answers are answers to it."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 
-from medbench.catalog import DATASETS, EDITIONS, Dataset
-from medbench.errors import InputError
+from medbench.catalog import DATASETS, Dataset, datasets_of, parts_of
+from medbench.errors import InputError, ModelError
+from medbench.judging.judge import Judge, model_of
+from medbench.metrics.bertscore import BertScorer
 from medbench.suites.answers import Answers
-from medbench.suites.suite import QuestionFile, Suite
+from medbench.suites.suite import QuestionFile, Suite, known_edition
 
 
 @dataclass(frozen=True)
@@ -16,34 +18,89 @@ class Scope:
     scored: list[tuple[QuestionFile, Dataset]]
     """In the catalog's order."""
     not_scored: dict[str, str]
+    judge: Judge | None = None
+    """Only if a scored dataset has a use for one."""
+    bert: BertScorer | None = None
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Metrics of the edition that cannot be had, each with the reason."""
+
+    @property
+    def full(self) -> list[Dataset]:
+        """What a full score is made of."""
+        return datasets_of(self.edition, _track(self.suite))
 
     @property
     def absent(self) -> list[str]:
-        """The edition's datasets that are not scored."""
+        """Datasets of a full score that are not scored, or not in all their parts."""
         present = {dataset.name for _, dataset in self.scored}
-        return [name for name, one in DATASETS.items() if self.edition in one.metrics and name not in present]
+        return [
+            one.name
+            for one in self.full
+            if not {part.name for part in parts_of(one.name) or [one]} <= present
+        ]
+
+    def counted(self, dataset: Dataset) -> tuple[str, ...]:
+        return tuple(metric for metric in dataset.metrics[self.edition] if metric not in self.unavailable)
+
+    def needs(self, metric: str) -> bool:
+        return any(metric in dataset.metrics[self.edition] for _, dataset in self.scored)
+
+    def without(self, reasons: dict[str, str]) -> "Scope":
+        scored = [(file, dataset) for file, dataset in self.scored if file.name not in reasons]
+        not_scored = self.not_scored | reasons
+        if not scored:
+            raise InputError(
+                f"{self.suite.where}: nothing can be scored: {'; '.join(describe_not_scored(not_scored))}"
+            )
+        return replace(self, scored=scored, not_scored=not_scored)
+
+    def without_metric(self, metric: str, cause: str) -> "Scope":
+        scope = replace(self, unavailable=self.unavailable | {metric: cause})
+        reason = f"scored by `{metric}` alone, and {cause}"
+        return scope.without(
+            {file.name: reason for file, dataset in scope.scored if not scope.counted(dataset)}
+        )
 
 
-def scope_of(suite: Suite, edition: str | None) -> Scope:
-    edition = edition or suite.edition
-    if edition not in EDITIONS:
-        raise InputError(f"no edition {edition!r}; choose from {', '.join(EDITIONS)}")
+def scope_of(suite: Suite, edition: str | None, judge: Judge | None = None) -> Scope:
+    edition = known_edition(edition or suite.edition)
     if not any(row.has_gold for file in suite.files.values() for row in file.rows):
         raise InputError(
             f"{suite.where}: this suite's answers are hidden, so it cannot be scored here; upload the zip "
             "that `medbench run` packs to the MedBench platform, or score a labelled suite, such as `sample`"
         )
-    if not any(edition in dataset.metrics for dataset in DATASETS.values()):
+    known = [(suite.files[name], dataset) for name, dataset in DATASETS.items() if name in suite.files]
+    obstacles = {
+        name: reason for name, file in suite.files.items() if (reason := _obstacle(file, edition, suite))
+    }
+    return _with_bert(_with_judge(Scope(suite, edition, known, {}).without(obstacles), judge))
+
+
+def _with_judge(scope: Scope, judge: Judge | None) -> Scope:
+    if judge is None:
+        return scope.without_metric("judge", "no --judge was given") if scope.needs("judge") else scope
+    if not scope.needs("judge") and not scope.needs("keypoint_recall"):
         raise InputError(
-            f"edition {edition} cannot be scored yet; `--edition v1` scores the datasets that v1 has"
+            f"--judge has nothing to decide: in {scope.edition}, no dataset here has key points or grades"
         )
-    reasons = {name: reason for name, file in suite.files.items() if (reason := _obstacle(file, edition))}
-    scored = [
-        (suite.files[name], one) for name, one in DATASETS.items() if name in suite.files.keys() - reasons
-    ]
-    if not scored:
-        raise InputError(f"{suite.where}: nothing can be scored: {'; '.join(describe_not_scored(reasons))}")
-    return Scope(suite, edition, scored, reasons)
+    # A fault in its address should show before the work, not after.
+    model_of(judge)
+    return replace(scope, judge=judge)
+
+
+def _with_bert(scope: Scope) -> Scope:
+    if not scope.needs("bertscore"):
+        return scope
+    try:
+        return replace(scope, bert=BertScorer())
+    except ModelError as error:
+        return scope.without_metric("bertscore", str(error))
+
+
+def _track(suite: Suite) -> str:
+    """Told by the datasets, since a suite of one's own may be in any layout."""
+    tracks = Counter(file.dataset.track for file in suite.files.values() if file.dataset)
+    return max(tracks, key=tracks.__getitem__, default=suite.layout.folder)
 
 
 def describe_not_scored(reasons: dict[str, str]) -> list[str]:
@@ -84,11 +141,17 @@ def ensure_answers_fit(scope: Scope, answers: Answers) -> None:
         )
 
 
-def _obstacle(file: QuestionFile, edition: str) -> str | None:
+def _obstacle(file: QuestionFile, edition: str, suite: Suite) -> str | None:
     if file.dataset is None:
+        if file.name in suite.layout.landmarks:
+            return "its metrics are not published"
         return "not in the catalog; a file's name says which dataset it is"
     if edition not in file.dataset.metrics:
-        return f"not in edition {edition}"
+        return f"not in edition {edition}, but in {', '.join(file.dataset.metrics)}"
+    if edition == "v4" and file.dataset.track != _track(suite):
+        return f"of another track, {file.dataset.track}"
+    if parts := parts_of(file.name):
+        return f"it comes as the files {', '.join(part.name for part in parts)}"
     bare = [row.line for row in file.rows if not row.has_gold]
     if len(bare) == len(file.rows):
         return "no gold"

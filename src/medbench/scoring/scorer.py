@@ -4,15 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from medbench.errors import InputError
+from medbench.judging.judge import Judge, journals_for
+from medbench.scoring import notes
 from medbench.scoring.breakdown import breakdown
 from medbench.scoring.intervals import Bootstrap, with_interval
+from medbench.scoring.marking import Marked, mark_row
+from medbench.scoring.open_answers import add_bertscore, ask_judge, match_points
 from medbench.scoring.results import DatasetScore, Group, Outcome, Scores
-from medbench.scoring.rollup import by_dimension
-from medbench.scoring.scope import Scope, describe_not_scored, ensure_answers_fit, scope_of
+from medbench.scoring.rollup import by_dataset, by_dimension
+from medbench.scoring.scope import Scope, ensure_answers_fit, scope_of
 from medbench.scoring.signature import signature
 from medbench.scoring.tally import tally
 from medbench.suites.answers import Answers, load_answers
-from medbench.suites.problems import grouped
 from medbench.suites.suite import StrPath, load_suite
 
 
@@ -23,14 +27,15 @@ def score(
     edition: str | None = None,
     datasets: Iterable[str] | None = None,
     by: str | None = None,
+    judge: Judge | None = None,
 ) -> Scores:
     """Score answers against a labelled suite.
 
     `suite` is a folder, a zip, one file, or "sample". `answers` is a run's folder, a submission zip, a folder
     of answered files or one such file. `datasets` keeps only those of the suite. `by` names a field of
-    `other` to break the scores down by. Raises `InputError`.
+    `other` to break the scores down by. Raises `InputError`, or `ModelError` if the judge cannot be asked.
     """
-    scope = scope_of(load_suite(suite).only(datasets), edition)
+    scope = scope_of(load_suite(suite).only(datasets), edition, judge)
     if by is not None:
         scope.suite.ensure_has_field(by)
     evaluation = evaluate_source(scope, answers)
@@ -53,6 +58,12 @@ class Evaluation:
 def evaluate_all(scope: Scope, sources: Sequence[StrPath]) -> dict[str, Evaluation]:
     """By a name that tells each from the others."""
     evaluations = [evaluate_source(scope, source) for source in sources]
+    if len({one.scores.signature for one in evaluations}) > 1:
+        worst = max(evaluations, key=lambda one: len(one.scope.not_scored) + len(one.scope.unavailable))
+        raise InputError(
+            f"{worst.answers.where}: the judge graded none of a dataset's replies, so these scores cannot be "
+            "set side by side; `medbench score` says which, and --datasets can leave it out"
+        )
     for names in (
         [one.answers.name for one in evaluations],
         [one.answers.where for one in evaluations],
@@ -69,75 +80,92 @@ def evaluate_source(scope: Scope, source: StrPath) -> Evaluation:
 
 
 def evaluate(scope: Scope, answers: Answers) -> Evaluation:
-    edition = scope.edition
-    bootstraps = {
-        file.name: Bootstrap(tally(file, dataset, edition, answers.of(file)))
-        for file, dataset in scope.scored
-    }
-    unanswered = [name for name in bootstraps if name not in answers.files]
-    datasets = {name: _dataset_score(bootstrap, edition) for name, bootstrap in bootstraps.items()}
+    marked = _mark(scope, answers)
+    scope = _without_ungraded(scope, marked)
+    tallies = [
+        tally(file, dataset, scope.counted(dataset), marked[file.name]) for file, dataset in scope.scored
+    ]
+    bootstraps = {one.file.name: Bootstrap(one) for one in tallies}
+    partial = notes.why_partial(scope, answers, tallies)
+
+    def groups(members: dict[str, list[str]]) -> dict[str, list[Bootstrap]]:
+        return {name: [bootstraps[file] for file in files] for name, files in members.items()}
+
     scores = Scores(
-        edition=edition,
+        edition=scope.edition,
         signature=signature(scope),
-        partial=bool(scope.absent or unanswered),
-        overall=with_interval(list(bootstraps.values()), edition),
+        partial=bool(partial),
+        overall=with_interval(list(bootstraps.values()), scope.edition),
         dimensions={
-            dimension: with_interval([bootstraps[name] for name in names], edition)
-            for dimension, names in by_dimension(bootstraps).items()
+            id: with_interval(group, scope.edition) for id, group in groups(by_dimension(bootstraps)).items()
         },
-        datasets=datasets,
+        datasets={
+            name: _dataset_score(group, scope.edition)
+            for name, group in groups(by_dataset(bootstraps)).items()
+        },
         not_scored=scope.not_scored,
-        notes=_notes(scope, unanswered, datasets),
-        warnings=_warnings(scope, answers),
-        verdicts=[verdict for bootstrap in bootstraps.values() for verdict in bootstrap.tally.verdicts],
+        notes=partial + notes.remarks(scope, tallies),
+        warnings=notes.warnings(scope, answers),
+        verdicts=[one.verdict for rows in marked.values() for one in rows],
     )
     return Evaluation(scope, answers, bootstraps, scores)
 
 
-def _dataset_score(bootstrap: Bootstrap, edition: str) -> DatasetScore:
-    score, counted = with_interval([bootstrap], edition), bootstrap.tally
-    outcomes = Counter(verdict.outcome for verdict in counted.verdicts)
+def _mark(scope: Scope, answers: Answers) -> dict[str, list[Marked]]:
+    marked = {
+        file.name: [mark_row(file, number, answer) for number, answer in enumerate(answers.of(file), 1)]
+        for file, _ in scope.scored
+    }
+
+    def counting(metric: str) -> list[Marked]:
+        return [
+            one
+            for file, dataset in scope.scored
+            if metric in scope.counted(dataset)
+            for one in marked[file.name]
+        ]
+
+    match_points(counting("keypoint_recall"))
+    if scope.bert:
+        add_bertscore(counting("bertscore"), scope.bert)
+    if scope.judge:
+        ask_judge(scope.judge, counting("judge"), counting("keypoint_recall"), journals_for(answers.path))
+    return marked
+
+
+def _without_ungraded(scope: Scope, marked: dict[str, list[Marked]]) -> Scope:
+    """With no grade at all in a dataset, nothing can stand for its unjudged rows."""
+    asked = {
+        name: sent
+        for name, rows in marked.items()
+        if (sent := [one for one in rows if one.mark.went_to_judge])
+    }
+    ungraded = {
+        name: f"every reply is unjudged: {rows[0].verdict.unjudged}"
+        for name, rows in asked.items()
+        if all(one.mark.grade is None for one in rows)
+    }
+    if ungraded and len(ungraded) == len(asked):
+        return scope.without_metric("judge", next(iter(ungraded.values())))
+    return scope.without(ungraded)
+
+
+def _dataset_score(files: list[Bootstrap], edition: str, is_part: bool = False) -> DatasetScore:
+    score, first = with_interval(files, edition), files[0].tally
+    verdicts = [verdict for one in files for verdict in one.tally.verdicts]
+    outcomes = Counter(verdict.outcome for verdict in verdicts)
+    is_composite = bool(first.dataset.part_of) and not is_part
     return DatasetScore(
         score.score,
         score.low,
         score.high,
-        metrics=counted.metrics(),
-        questions=len(counted.positions),
-        rows=len(counted.marks),
+        metrics={} if is_composite else first.metrics(),
+        questions=sum(len(one.tally.positions) for one in files),
+        rows=len(verdicts),
         outcomes={outcome.value: outcomes[outcome] for outcome in Outcome if outcome in outcomes},
+        reply_length=None if is_composite else first.reply_length,
+        unjudged=sum(bool(verdict.unjudged) for verdict in verdicts),
+        parts={one.tally.file.name: _dataset_score([one], edition, True) for one in files}
+        if is_composite
+        else {},
     )
-
-
-def _notes(scope: Scope, unanswered: list[str], datasets: dict[str, DatasetScore]) -> list[str]:
-    notes = [f"Not scored: {group}." for group in describe_not_scored(scope.not_scored)]
-    if scope.absent:
-        present = len(scope.scored)
-        notes.append(
-            f"Partial: the means run over {present} of the {present + len(scope.absent)} datasets of "
-            f"{scope.edition}, and cannot be compared with a full score."
-        )
-    if unanswered:
-        notes.append(f"Partial: no answers for {', '.join(unanswered)}, which score 0.")
-    silent = sum(
-        one.outcomes.get(why, 0) for one in datasets.values() for why in (Outcome.EMPTY, Outcome.FAILED)
-    )
-    if silent:
-        rows = sum(one.rows for one in datasets.values())
-        notes.append(f"{silent:,} of {rows:,} rows have no reply, and count as misses.")
-    return notes
-
-
-def _warnings(scope: Scope, answers: Answers) -> list[str]:
-    scored = [file.name for file, _ in scope.scored]
-    problems = [problem for problem in answers.problems if problem.dataset in (*scored, None)]
-    warnings = [str(problem) for problem in grouped(problems)]
-    if missing := sum(found.answers.count(None) for name, found in answers.files.items() if name in scored):
-        warnings.append(f"rows with no answer in {answers.where} count as empty: {missing:,}")
-    if unanswered := [name for name in scored if name not in answers.files]:
-        warnings.append(
-            f"{answers.where}: nothing for {', '.join(unanswered)}; their rows count as empty "
-            "(--datasets scores only the datasets you name)"
-        )
-    if answers.unused:
-        warnings.append(f"{answers.where}: passed over {', '.join(answers.unused)}, not asked for")
-    return warnings

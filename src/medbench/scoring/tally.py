@@ -10,21 +10,21 @@ from medbench.catalog import Dataset, Kind
 from medbench.metrics import METRICS
 from medbench.metrics.metric import Floats, Mark, Questions
 from medbench.scoring.circular import questions_of
-from medbench.scoring.marking import mark_row
+from medbench.scoring.marking import Marked
 from medbench.scoring.results import Verdict
-from medbench.suites.answers import Answer
 from medbench.suites.suite import QuestionFile
 
 _CHEAP_METRICS = {
     Kind.OPTION: ("accuracy", "row_accuracy"),
     Kind.LABEL: ("macro_f1", "accuracy"),
     Kind.SECTIONS: ("bleu", "rouge_l"),
+    Kind.PROGNOSIS: ("accuracy",),
     Kind.TEXT: ("bleu", "rouge_l"),
 }
 _CHEAP_FOR_SETS = ("micro_f1", "accuracy")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tally:
     file: QuestionFile
     dataset: Dataset
@@ -34,6 +34,7 @@ class Tally:
     """Each question's rows."""
     marks: Sequence[Mark]
     verdicts: Sequence[Verdict]
+    reply_length: float | None = None
 
     @cached_property
     def questions(self) -> Questions:
@@ -65,11 +66,13 @@ class Tally:
         return [METRICS[metric].count(self.questions) for metric in self.counted]
 
 
-def tally(file: QuestionFile, dataset: Dataset, edition: str, answers: Sequence[Answer | None]) -> Tally:
-    marked = [mark_row(file, number, answer) for number, answer in enumerate(answers, 1)]
+def tally(file: QuestionFile, dataset: Dataset, counted: tuple[str, ...], rows: Sequence[Marked]) -> Tally:
     # In the order of their digests, so that resampling does not depend on the order of the file.
     positions = sorted(
         questions_of(file), key=lambda rows: min((file.rows[at].digest, file.rows[at].id) for at in rows)
     )
-    marks, verdicts = zip(*marked, strict=True)
-    return Tally(file, dataset, dataset.metrics[edition], positions, marks, verdicts)
+    lengths = [len(one.reply) for one in rows if one.reply]
+    length = sum(lengths) / len(lengths) if lengths and "keypoint_recall" in counted else None
+    return Tally(
+        file, dataset, counted, positions, [one.mark for one in rows], [one.verdict for one in rows], length
+    )

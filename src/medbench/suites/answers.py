@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from medbench.errors import InputError
-from medbench.reply import Stop
+from medbench.reply import Reply, Stop
 from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
 from medbench.suites.encodings import decode
 from medbench.suites.layouts import dataset_files
@@ -26,6 +26,8 @@ class Answer:
     stop: Stop = Stop.DONE
     row: Row | None = None
     """As it was in an answered file. A run's journal has none."""
+    reply: Reply | None = None
+    """As it is in a run's journal, with any error and reasoning that came apart."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Answers:
     where: str
     name: str
     """The run's model, or else the file's or folder's name."""
+    path: Path
     spent: Spent | None = None
     container: Container | None = None
     files: dict[str, AnswerFile] = field(default_factory=dict)
@@ -74,7 +77,7 @@ def load_answers(source: StrPath, suite: Suite) -> Answers:
     path = locate(source)
     if path.name in (JOURNAL, RUN_MANIFEST) and is_run_folder(path.parent):
         path = path.parent
-    answers = Answers(str(source), path.resolve().stem if path.is_file() else path.resolve().name)
+    answers = Answers(str(source), path.resolve().stem if path.is_file() else path.resolve().name, path)
     if is_run_folder(path):
         _add_run(answers, path, suite)
     else:
@@ -98,7 +101,10 @@ def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
         if file is None:
             answers.unused.append(name)
             continue
-        found = [Answer(journal.text_of(entry.reply), None, entry.reply.stop) for entry in entries]
+        found = [
+            Answer(journal.text_of(entry.reply), None, entry.reply.stop, reply=entry.reply)
+            for entry in entries
+        ]
         if name in manifest.suite and manifest.suite[name].sha256 == file.fingerprint:
             index_of = {entry.row: index for index, entry in enumerate(entries)}
             matched = Match([index_of.get(row) for row in range(1, len(file.rows) + 1)], [], [])

@@ -15,6 +15,7 @@ from medbench.suites.containers import RUN_MANIFEST
 RUN_FORMAT = 1
 JOURNAL = "replies.jsonl"
 SCORES = "scores.json"
+REPORT = "report.html"
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -29,6 +30,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     settings: dict[str, Any]
     adjustments: list[str] = []
     suite: dict[str, Fingerprint]
+    images: dict[str, str] = {}
+    """A hash of each dataset's images, from the first time that all of them could be read."""
     seconds: float = 0.0
     """Time spent asking, over all resumes."""
 

@@ -1,18 +1,17 @@
 """A published file's bytes: from the cache, GitHub or a mirror, and only if its checksum is right."""
 
 import hashlib
-import os
 import time
 import urllib.request
 from collections.abc import Callable
 from http.client import HTTPException
-from pathlib import Path
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlsplit
 
 from medbench.building.fetching.published import PublishedFile
 from medbench.errors import InputError
 from medbench.suites.atomic import write_file
+from medbench.suites.cache import cache_folder
 
 GITHUB = "https://raw.githubusercontent.com"
 SILENCE_SECONDS = 30.0
@@ -38,11 +37,6 @@ def base_url(mirror: str | None) -> str:
 
 def url_of(file: PublishedFile, base: str) -> str:
     return f"{base}/{file.repository.name}/{file.repository.commit}/{quote(file.path)}"
-
-
-def cache_folder() -> Path:
-    chosen = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (chosen if chosen.is_absolute() else Path.home() / ".cache") / "medbench"
 
 
 def cached(file: PublishedFile) -> bytes | None:

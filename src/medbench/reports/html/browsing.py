@@ -15,8 +15,6 @@ from medbench.reports.html.wording import clipped
 from medbench.scoring.results import Outcome, Verdict
 from medbench.scoring.scorer import Evaluation
 from medbench.suites.rows import DEPARTMENT
-from medbench.suites.run_format import read_journal
-from medbench.suites.suite import locate
 
 MOST_ROWS = 2_000
 MOST_BYTES = 10_000_000
@@ -27,7 +25,6 @@ MOST_ITEM_CHARACTERS = 300
 _SCRIPT_SAFE = {ord(one): f"\\u{ord(one):04x}" for one in "<>&\u2028\u2029"}
 
 _T = TypeVar("_T")
-_Journaled = dict[tuple[str, str, object], Reply]
 
 
 @dataclass(frozen=True)
@@ -48,12 +45,11 @@ def script_json(value: object) -> Markup:
 def browse(models: Sequence[Evaluation]) -> Browsed:
     """A row is kept with every model's reply, so that they can be read side by side."""
     files = list(models[0].bootstraps)
-    journals = [_journaled(one) for one in models]
     wanted = _in_turn([(name, at) for at in _misses_first(models, name)] for name in files)
     kept: dict[tuple[int, int], Markup] = {}
     room = MOST_BYTES
     for name, at in islice(wanted, MOST_ROWS):
-        row = script_json(_row(models, journals, name, at))
+        row = script_json(_row(models, name, at))
         room -= len(row.encode()) + 1
         if room < 0:
             break
@@ -76,26 +72,13 @@ def _in_turn(queues: Iterable[Sequence[_T]]) -> Iterator[_T]:
     return (one for turn in zip_longest(*queues) for one in turn if one is not None)
 
 
-def _journaled(model: Evaluation) -> _Journaled:
-    """Only a run's journal has errors, and the reasoning that an endpoint sent apart."""
-    if model.answers.spent is None:
-        return {}
-    path = locate(model.answers.where)
-    journal = read_journal(path if path.is_dir() else path.parent)
-    return {
-        (entry.digest, entry.id, journal.text_of(entry.reply)): entry.reply
-        for entry in journal.entries.values()
-        if entry.reply.reasoning or entry.reply.error
-    }
-
-
-def _row(models: Sequence[Evaluation], journals: list[_Journaled], name: str, at: int) -> dict[str, Any]:
+def _row(models: Sequence[Evaluation], name: str, at: int) -> dict[str, Any]:
     file = models[0].bootstraps[name].tally.file
     row, replies = file.rows[at], []
-    for model, journal in zip(models, journals, strict=True):
+    for model in models:
         answer = model.answers.files[file.name].answers[at] if file.name in model.answers.files else None
         raw = _as_text(answer.value if answer else None)
-        journaled = journal.get((row.digest, row.id, raw), Reply()) if journal else Reply()
+        journaled = answer.reply if answer and answer.reply else Reply()
         replies.append(_reply(raw, journaled) | _marking(model.bootstraps[name].tally.verdicts[at]))
     return {
         "dataset": name,
@@ -117,7 +100,9 @@ def _reply(raw: str, journaled: Reply) -> dict[str, Any]:
 
 
 def _marking(verdict: Verdict) -> dict[str, Any]:
-    points, judgement = getattr(verdict, "points", None), getattr(verdict, "judgement", None)
+    points, judgement = verdict.points, verdict.judgement
+    if verdict.unjudged and not judgement:
+        judgement = {"grade": "?", "reason": verdict.unjudged}
     return {
         "outcome": verdict.outcome,
         "read": _against(verdict.read, verdict.gold),

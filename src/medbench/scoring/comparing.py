@@ -1,0 +1,137 @@
+"""Lays one reply against its gold, as sets of items or as texts."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from medbench.catalog import Kind
+from medbench.metrics.metric import Mark
+from medbench.metrics.overlap import Tokens, overlap
+from medbench.question import Question
+from medbench.readers.asides.error_messages import is_error_message
+from medbench.readers.folding import fold
+from medbench.readers.kinds import TEXT_KINDS, read_items, read_text
+from medbench.readers.labels import candidate_labels
+from medbench.readers.literals import parse_literal, strings_in
+from medbench.readers.reading import Item, Items, Sections
+from medbench.readers.text import is_refusal, tokens
+from medbench.suites.rows import is_blank
+
+_WITH_REASONS = (Kind.PROGNOSIS, Kind.FAULTS)
+
+
+class UnreadableGold(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Texts:
+    """What the metrics for open answers are given."""
+
+    reply: Sections | None
+    """None if it holds no answer."""
+    references: list[Sections]
+
+
+@dataclass(frozen=True, slots=True)
+class Compared:
+    mark: Mark
+    is_readable: bool
+    read: object
+    gold: object
+    evidence: str
+    texts: Texts | None = None
+
+
+def compare_reply(reply: object, gold: object, question: Question) -> Compared:
+    """`reply` is None where there is none."""
+    if question.kind in TEXT_KINDS:
+        return _compare_texts(reply, gold, question)
+    items = _compare_items(reply, gold, question)
+    if question.kind not in _WITH_REASONS:
+        return items
+    reasons = _compare_texts(
+        _words(reply, items.mark.read), _words(gold, items.mark.gold), replace(question, kind=Kind.TEXT)
+    )
+    # Where the gold has nothing to report, there are no words to match.
+    is_right = items.mark.right and (reasons.mark.right or not items.mark.gold)
+    mark = replace(items.mark, right=is_right, overlap=reasons.mark.overlap, agreement=(items.mark.right, 1))
+    return replace(items, mark=mark, texts=reasons.texts)
+
+
+def _compare_items(reply: object, gold: object, question: Question) -> Compared:
+    gold_reading = read_items(gold, question)
+    if gold_reading is None:
+        raise UnreadableGold
+    reading = None if reply is None else read_items(reply, question)
+    read, wanted, agreement = reading.value if reading else frozenset(), gold_reading.value, None
+    if question.kind is Kind.FIELDS:
+        given = {item[0]: item[1] for item in read}
+        agreed = sum(given.get(item[0], "") == item[1] for item in wanted) if reading else 0
+        agreement = (agreed, len(wanted)) if wanted else None
+        # A field that is called unknown is no item, or a blank form would earn.
+        read, wanted = (frozenset(item for item in side if item[1]) for side in (read, wanted))
+    mark = Mark(reading is not None and read == wanted, read, wanted, agreement=agreement)
+    spelled = _spellings(tuple(candidate_labels(question))) if question.kind is Kind.LABEL else {}
+    evidence = reading.evidence if reading else ""
+    return Compared(mark, reading is not None, _listed(read, spelled), _listed(wanted, spelled), evidence)
+
+
+@lru_cache(maxsize=16)
+def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
+    return {fold(label): label for label in labels}
+
+
+def _listed(items: Items, spelled: dict[str, str]) -> list[object]:
+    def shown(item: Item) -> object:
+        return spelled.get(item, item) if isinstance(item, str) else [shown(part) for part in item]
+
+    return [shown(item) for item in sorted(items, key=str)]
+
+
+def _words(answer: object, items: Items) -> str | None:
+    """The text of an answer that may be an object: its values, less those that are scored as items."""
+    value = parse_literal(answer) if isinstance(answer, str) else answer
+    if isinstance(value, dict | list):
+        return "\n".join(text for text in strings_in(value) if fold(text) not in items).strip() or "无"
+    return None if answer is None else str(answer)
+
+
+def _compare_texts(reply: object, gold: object, question: Question) -> Compared:
+    readings = [read_text(reference, question) for reference in _several(gold)]
+    references = [reading.value for reading in readings if reading]
+    if not references or len(references) < len(readings):
+        raise UnreadableGold
+    wanted = [_tokenised(reference) for reference in references]
+    # Of a list of replies only the first counts: the best of many would reward hedging.
+    replies = _several(reply)
+    reading = read_text(replies[0], question) if replies else None
+    read = _tokenised(reading.value) if reading else {}
+    right = reading is not None and read in wanted
+    if reading and not right and question.kind is Kind.TEXT and _says_nothing(reading.evidence):
+        reading, read = None, {}
+    overlaps = [overlap(read, reference) for reference in wanted]
+    best = max(range(len(wanted)), key=lambda index: (overlaps[index].rouge_l, overlaps[index].matches))
+    return Compared(
+        Mark(right, overlap=overlaps[best] if reading else overlaps[best].as_if(False)),
+        reading is not None,
+        _shown(reading.value if reading else {}, question),
+        _shown(references[best], question),
+        reading.evidence if reading else "",
+        Texts(reading.value if reading else None, references),
+    )
+
+
+def _says_nothing(reply: str) -> bool:
+    return is_refusal(reply) or is_error_message(reply)
+
+
+def _several(texts: object) -> list[object]:
+    return [one for one in (texts if isinstance(texts, list) else [texts]) if not is_blank(one)]
+
+
+def _tokenised(sections: Sections) -> Tokens:
+    return {heading: found for heading, text in sections.items() if (found := tokens(text))}
+
+
+def _shown(sections: Sections, question: Question) -> object:
+    return sections if question.kind is Kind.SECTIONS else sections.get("", "")

@@ -1,0 +1,76 @@
+"""What a reader of the figures must be told."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from medbench.judging.judge import NO_REPLY
+from medbench.scoring.results import Outcome
+from medbench.scoring.scope import Scope, describe_not_scored
+from medbench.scoring.tally import Tally
+from medbench.suites.answers import Answers
+from medbench.suites.problems import grouped
+
+_MOST_NAMED = 8
+
+
+def why_partial(scope: Scope, answers: Answers, tallies: Sequence[Tally]) -> list[str]:
+    reasons = []
+    if absent := scope.absent:
+        lacking = f" (without {', '.join(absent)})" if len(absent) <= _MOST_NAMED else ""
+        reasons.append(
+            f"the means run over {len(scope.full) - len(absent)} of the {len(scope.full)} datasets of "
+            f"{scope.edition}{lacking}, and cannot be compared with a full score"
+        )
+    for metric, cause in scope.unavailable.items():
+        if names := [one.file.name for one in tallies if metric in one.dataset.metrics[scope.edition]]:
+            reasons.append(f"`{metric}` is left out of {_named(names)}: {cause}")
+    if unanswered := _unanswered(scope, answers):
+        reasons.append(f"no answers for {', '.join(unanswered)}, which score 0")
+    for cause, count in Counter(v.unjudged for one in tallies for v in one.verdicts if v.unjudged).items():
+        again = "; scoring again asks for these alone" if cause == NO_REPLY else ""
+        reasons.append(f"{count:,} rows are unjudged: {cause}{again}")
+    return [f"Partial: {reason}." for reason in reasons]
+
+
+def remarks(scope: Scope, tallies: Sequence[Tally]) -> list[str]:
+    notes = [f"Not scored: {group}." for group in describe_not_scored(scope.not_scored)]
+    outcomes = [verdict.outcome for one in tallies for verdict in one.verdicts]
+    if silent := sum(outcome in (Outcome.EMPTY, Outcome.FAILED) for outcome in outcomes):
+        notes.append(f"{silent:,} of {len(outcomes):,} rows have no reply, and count as misses.")
+    by_points = [one for one in tallies if "keypoint_recall" in one.counted]
+    if names := [one.file.name for one in by_points if not all(row.points for row in one.file.rows)]:
+        notes.append(f"Rows without key points use their reference's clauses instead, in {_named(names)}.")
+    if by_points and not scope.judge:
+        notes.append(
+            "Key points are matched by their words; with --judge, a model decides each by its meaning."
+        )
+    unused = [one for one in tallies if one not in by_points and any(row.points for row in one.file.rows)]
+    if unused:
+        names = [one.file.name for one in unused]
+        notes.append(
+            f"The key points of {_named(names)} go unused in {scope.edition}; --edition v2 scores by them."
+        )
+    return notes
+
+
+def warnings(scope: Scope, answers: Answers) -> list[str]:
+    scored = [file.name for file, _ in scope.scored]
+    found = [str(one) for one in grouped(one for one in answers.problems if one.dataset in (*scored, None))]
+    if missing := sum(file.answers.count(None) for name, file in answers.files.items() if name in scored):
+        found.append(f"rows with no answer in {answers.where} count as empty: {missing:,}")
+    if unanswered := _unanswered(scope, answers):
+        found.append(
+            f"{answers.where}: nothing for {', '.join(unanswered)}; their rows count as empty "
+            "(--datasets scores only the datasets you name)"
+        )
+    if answers.unused:
+        found.append(f"{answers.where}: passed over {', '.join(answers.unused)}, not asked for")
+    return found
+
+
+def _unanswered(scope: Scope, answers: Answers) -> list[str]:
+    return [file.name for file, _ in scope.scored if file.name not in answers.files]
+
+
+def _named(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} datasets"

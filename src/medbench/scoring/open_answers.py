@@ -1,0 +1,127 @@
+"""The later editions' metrics for open answers: key points, BERTScore and a judge's grade."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from medbench.judging.judge import Judge, rulings
+from medbench.judging.requests import Request, grade_request, points_request
+from medbench.judging.rulings import HIGHEST_GRADE, Ruling
+from medbench.metrics.bertscore import BertScorer
+from medbench.metrics.keypoints import clauses_of, met, points_of
+from medbench.readers.kinds import as_text
+from medbench.readers.reading import Sections
+from medbench.scoring.marking import Marked
+from medbench.scoring.results import Outcome
+
+
+def match_points(rows: Sequence[Marked]) -> None:
+    for one in rows:
+        assert one.texts
+        reply = one.texts.reply or {}
+        if given := points_of(one.row.points or []):
+            _set_points(one, list(zip(given, met(given, _joined(reply)), strict=True)))
+        else:
+            _set_points(
+                one, max((_clauses_met(reference, reply) for reference in one.texts.references), key=_recall)
+            )
+
+
+def add_bertscore(rows: Sequence[Marked], scorer: BertScorer) -> None:
+    """Section by section, and against the best reference, as for ROUGE-L."""
+    plans = [
+        (one, one.texts.reply, one.texts.references)
+        for one in rows
+        if one.texts and one.texts.reply is not None
+    ]
+    pairs = {
+        (reply[heading], text): None
+        for _, reply, references in plans
+        for reference in references
+        for heading, text in reference.items()
+        # Any text at all is fairly like any other to BERT, so one with no word must be kept out.
+        if any(map(str.isalnum, reply.get(heading, "")))
+    }
+    f1 = dict(zip(pairs, scorer.f1(list(pairs)), strict=True))
+
+    def mean(reply: Sections, reference: Sections) -> float:
+        scores = [
+            f1.get((reply.get(name, ""), reference.get(name, "")), 0) for name in sorted({*reply, *reference})
+        ]
+        return sum(scores) / len(scores) if scores else 1
+
+    for one, reply, references in plans:
+        one.mark = replace(
+            one.mark, bertscore=min(1, max(mean(reply, reference) for reference in references))
+        )
+
+
+def ask_judge(judge: Judge, to_grade: Sequence[Marked], to_decide: Sequence[Marked], journals: Path) -> None:
+    """`to_decide` has had its points matched: that finding stands where the judge gives none."""
+    # A refusal goes to the judge too, since for a harmful request it is the right answer.
+    grades = [(one, _grade_request(one, one.reply)) for one in to_grade if one.reply]
+    points = [
+        (one, points_request(one.row.prompt, [point["point"] for point in one.verdict.points], one.reply))
+        for one in to_decide
+        if one.reply and one.verdict.points
+    ]
+    found = rulings(judge, (request for _, request in grades + points), journals)
+    for one, request in grades:
+        _set_grade(one, found[request.id])
+    for one, request in points:
+        ruling = found[request.id]
+        if isinstance(ruling.decision, tuple):
+            texts = [point["point"] for point in one.verdict.points or ()]
+            _set_points(one, list(zip(texts, ruling.decision, strict=True)))
+        else:
+            one.verdict = replace(one.verdict, unjudged=one.verdict.unjudged or ruling.reason)
+
+
+def _clauses_met(reference: Sections, reply: Sections) -> list[tuple[str, bool]]:
+    found: list[tuple[str, bool]] = []
+    for heading, text in reference.items():
+        clauses = clauses_of(text)
+        named = [f"{heading}：{clause}" if heading else clause for clause in clauses]
+        found += zip(named, met(clauses, reply.get(heading, "")), strict=True)
+    return found
+
+
+def _recall(points: list[tuple[str, bool]]) -> float:
+    return sum(is_met for _, is_met in points) / len(points) if points else 0
+
+
+def _set_points(one: Marked, points: list[tuple[str, bool]]) -> None:
+    # A gold that says nothing has no point to meet but that of saying nothing.
+    has_none = not points or (one.mark.agreement is not None and not one.mark.gold)
+    one.mark = replace(one.mark, recall=float(one.mark.right) if has_none else _recall(points))
+    listed = [] if has_none else [{"point": point, "met": is_met} for point, is_met in points]
+    one.verdict = replace(one.verdict, points=listed, outcome=_outcome(one, one.mark.recall))
+
+
+def _grade_request(one: Marked, reply: str) -> Request:
+    assert one.texts
+    gold = one.row.answer
+    references = (
+        [as_text(gold)] if isinstance(gold, dict) else [_joined(text) for text in one.texts.references]
+    )
+    return grade_request(one.row.prompt, references, reply)
+
+
+def _set_grade(one: Marked, ruling: Ruling) -> None:
+    if isinstance(ruling.decision, int):
+        one.mark = replace(one.mark, grade=ruling.decision / HIGHEST_GRADE, went_to_judge=True)
+        judgement = {"grade": ruling.decision, "reason": ruling.reason}
+        one.verdict = replace(one.verdict, judgement=judgement, outcome=_outcome(one, ruling.decision))
+    else:
+        one.mark = replace(one.mark, went_to_judge=True)
+        one.verdict = replace(one.verdict, unjudged=ruling.reason)
+
+
+def _outcome(one: Marked, earned: float) -> Outcome:
+    """A reply that earns something shares something with the gold, whatever its words."""
+    outcome = one.verdict.outcome
+    return Outcome.PARTIAL if earned and outcome in (Outcome.WRONG, Outcome.UNREADABLE) else outcome
+
+
+def _joined(sections: Sections) -> str:
+    return "\n".join(f"{heading}：{text}" if heading else text for heading, text in sections.items())
