@@ -20,6 +20,7 @@ from medbench.suites.run_format import (
     Entry,
     Journal,
     Manifest,
+    encode_entry,
     is_run_folder,
     read_journal,
     read_manifest,
@@ -51,7 +52,7 @@ class RunFolder:
 
     @property
     def answered(self) -> int:
-        return sum(entry.reply.stop is not Stop.FAILED for entry in self.journal.entries.values())
+        return sum(kept.stop is not Stop.FAILED for kept in self.journal.entries.values())
 
     def record(self, entries: Sequence[Entry], adjustments: Sequence[str]) -> None:
         """Unbuffered, so that the entries outlive a killed process."""
@@ -65,8 +66,9 @@ class RunFolder:
         )
         if is_first_reply:
             self.remove_results()
+        lines = [encode_entry(entry) for entry in entries]
         try:
-            data = b"".join(encode_record(msgspec.to_builtins(entry)) for entry in entries)
+            data = b"".join(lines)
             while data:
                 data = data[self._file.write(data) :]
             if time.monotonic() - self._synced > _SYNC_SECONDS:
@@ -74,8 +76,8 @@ class RunFolder:
                 self._synced = time.monotonic()
         except OSError as error:
             raise WriteError(self.path / JOURNAL, error) from None
-        for entry in entries:
-            self.journal.add(entry)
+        for entry, line in zip(entries, lines, strict=True):
+            self.journal.add(entry, line)
         if is_first_reply or (is_adjusted and self._has_changed):
             self._has_changed = True
             self.save_manifest()

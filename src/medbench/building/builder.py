@@ -36,9 +36,9 @@ def _check(suite: Suite, out: Path, sample: int | None, stratify: str | None) ->
             raise InputError(
                 f"{file.where}: line {pictured.line}: has images; a test is built from text alone"
             )
-        if bare := next((row for row in file.rows if not row.has_gold), None):
+        if file.bare_lines:
             raise InputError(
-                f"{file.where}: line {bare.line}: no gold; a test is built from a labelled suite"
+                f"{file.where}: line {file.bare_lines[0]}: no gold; a test is built from a labelled suite"
             )
     if sample is not None and sample < 1:
         raise InputError(f"--sample must be at least 1, not {sample}")

@@ -30,11 +30,11 @@ def vary(file: QuestionFile, seed: int, sample: int | None, stratify: str | None
     # Seeded by the dataset, so that adding another to the suite does not change this one.
     random = Random(f"{seed}:{file.name}")
     # A question that is circular already goes in once.
-    numbers = {id(file.rows[positions[0]]): positions[0] + 1 for positions in questions_of(file)}
+    firsts = [file.rows[positions[0]] for positions in questions_of(file)]
     variant = Variant(file)
-    for row in drawn([file.rows[number - 1] for number in numbers.values()], sample, stratify, random):
-        verdict = mark_row(file, numbers[id(row)], None).verdict
-        _add(variant, row, verdict.gold, random)
+    for row in drawn(firsts, sample, stratify, random):
+        gold = mark_row(file.dataset, file.where, 1, row, None).verdict.gold if file.dataset else None
+        _add(variant, row, gold, random)
     return variant
 
 

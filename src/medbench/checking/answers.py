@@ -1,8 +1,11 @@
 """What is amiss with one answer."""
 
+import hashlib
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import msgspec
 
 from medbench.catalog import Dataset, Kind
 from medbench.checking.forms import form_missed
@@ -10,12 +13,14 @@ from medbench.question import Question
 from medbench.readers.asides.error_messages import is_error_message
 from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
 from medbench.readers.literals import find_literals
+from medbench.readers.options import options_of
 from medbench.readers.reasoning import without_reasoning
 from medbench.readers.text import is_refusal
 from medbench.reply import Stop
+from medbench.scoring.circular import circle_of, option_key
 from medbench.scoring.marking import visible_reply
 from medbench.suites.answers import Answer
-from medbench.suites.rows import Row
+from medbench.suites.rows import Row, prompt_bytes
 
 # Letters in a row count only in order, as CT and BID are answers.
 _OPTION_LETTERS = re.compile(
@@ -31,19 +36,30 @@ _NO_REPLY = {
 }
 
 
-@dataclass
-class Inspection:
-    errors: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+class Inspection(msgspec.Struct, gc=False):
+    errors: list[str] = []
+    warnings: list[str] = []
     state: Literal["read", "empty", "unreadable"] = "read"
-    read: object = None
+    said: int | None = None
     """Equal for answers that say the same."""
+    circle: bytes | None = None
+    pick: "Pick | None" = None
 
 
-def inspect(answer: Answer | None, row: Row, dataset: Dataset | None) -> Inspection:
-    found = Inspection()
-    if answer and answer.row:
-        _compare_rows(answer.row, row, found)
+class Pick(NamedTuple):
+    """What was chosen in a one-option question."""
+
+    letters: str
+    texts: int
+    """Equal for the same options' texts, whatever their letters."""
+    offered: str
+
+
+def inspect(dataset: Dataset | None, number: int, row: Row, answer: Answer | None) -> Inspection:
+    question = row.question(dataset)
+    found = Inspection(circle=circle_of(row, question))
+    if answer and isinstance(answer.source, Row):
+        _compare_rows(answer.source, row, found)
     reply, is_cut = visible_reply(answer)
     if answer and answer.stop in _NO_REPLY:
         level, message = _NO_REPLY[answer.stop]
@@ -58,9 +74,9 @@ def inspect(answer: Answer | None, row: Row, dataset: Dataset | None) -> Inspect
         found.state = "unreadable"
         found.warnings.append("an error message saved as the answer")
     elif dataset:
-        _read(reply, row.question(dataset), found, may_refuse=dataset.dimension == "safety")
+        _read(reply, question, found, may_refuse=dataset.dimension == "safety")
     else:
-        found.read = as_text(reply)
+        found.said = _mark_of([as_text(reply)])
     return found
 
 
@@ -96,4 +112,22 @@ def _read(reply: object, question: Question, found: Inspection, may_refuse: bool
         found.warnings.append("unreadable: it holds no answer of this kind")
     elif isinstance(reply, str) and (form := form_missed(reply, question)):
         found.warnings.append(f"readable, but the prompt asks for {form}")
-    found.read = reading.value if reading and question.kind not in _WORDED_KINDS else text
+    items = reading.value if reading and question.kind not in _WORDED_KINDS else None
+    found.said = _mark_of([text] if items is None else items)
+    if (
+        found.circle
+        and isinstance(items, frozenset)
+        and items
+        and items <= (options := options_of(question)).keys()
+    ):
+        letters = "".join(sorted(map(str, items)))
+        found.pick = Pick(
+            letters, _mark_of(option_key(options[letter]) for letter in letters), "".join(options)
+        )
+
+
+def _mark_of(items: Iterable[object]) -> int:
+    """Python's own hash would differ from one process to the next."""
+    return int.from_bytes(
+        hashlib.blake2b(prompt_bytes("\0".join(sorted(map(str, items)))), digest_size=7).digest()
+    )

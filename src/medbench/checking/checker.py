@@ -1,13 +1,15 @@
 """The one checker, for the command line and the library alike."""
 
 from collections.abc import Iterable
+from functools import partial
 
-from medbench.checking.answers import inspect
+from medbench.checking.answers import Inspection, inspect
 from medbench.checking.habits import circular, lean, repetition
 from medbench.checking.packaging import packaging_problems
 from medbench.checking.results import Check, DatasetCheck
 from medbench.errors import InputError
-from medbench.scoring.circular import questions_of
+from medbench.scoring.circular import grouped_by_circle
+from medbench.scoring.parallel import RowWork, for_each_row
 from medbench.suites.answers import Answers, load_answers
 from medbench.suites.problems import Problem, grouped
 from medbench.suites.suite import QuestionFile, StrPath, Suite, load_suite
@@ -19,7 +21,7 @@ def check(suite: StrPath, answers: StrPath, *, datasets: Iterable[str] | None = 
     chosen = whole.only(datasets)
     found = load_answers(answers, chosen)
     found.unused[:] = [name for name in found.unused if name not in whole.files]
-    if found.is_void(chosen.files) and any(any(one.answers) for one in found.files.values()):
+    if found.is_void(chosen.files) and found.has_rows:
         raise InputError(
             f"{answers}: holds no answer at all; are the arguments swapped? The questions come first"
         )
@@ -28,20 +30,24 @@ def check(suite: StrPath, answers: StrPath, *, datasets: Iterable[str] | None = 
 
 def check_answers(suite: Suite, answers: Answers) -> Check:
     problems = [*packaging_problems(suite, answers), *answers.problems]
-    datasets = {name: _check_dataset(file, answers, problems) for name, file in suite.files.items()}
+    files = suite.files.values()
+    inspected = for_each_row(
+        [RowWork(file, answers.of(file), partial(inspect, file.dataset)) for file in files]
+    )
+    datasets = {file.name: _check_dataset(file, inspected[file.name], answers, problems) for file in files}
     return Check(sorted(grouped(problems), key=lambda problem: problem.level), datasets)
 
 
-def _check_dataset(file: QuestionFile, answers: Answers, problems: list[Problem]) -> DatasetCheck:
-    given = answers.of(file)
-    inspections = [inspect(answer, row, file.dataset) for answer, row in zip(given, file.rows, strict=True)]
-    questions = questions_of(file)
+def _check_dataset(
+    file: QuestionFile, inspections: list[Inspection], answers: Answers, problems: list[Problem]
+) -> DatasetCheck:
+    questions = grouped_by_circle(one.circle for one in inspections)
     result = DatasetCheck(
         rows=len(file.rows),
         questions=len(questions),
         empty=sum(one.state == "empty" for one in inspections),
         unreadable=sum(one.state == "unreadable" for one in inspections),
-        circular=circular(file, questions, inspections),
+        circular=circular(questions, inspections),
     )
     found = answers.files.get(file.name)
     if found is None:
@@ -51,9 +57,10 @@ def _check_dataset(file: QuestionFile, answers: Answers, problems: list[Problem]
         problems.append(
             Problem("error", file.name, found.where, None, "wholly unanswered: every answer is null or empty")
         )
-    for answer, row, one in zip(given, file.rows, inspections, strict=True):
+    for index, asked_at, one in zip(found.matched.answer_of_row, file.rows.lines, inspections, strict=True):
         # A journal has no line for a row, so the question's own stands in.
-        where, line = (found.where, answer.line) if answer and answer.line else (file.where, row.line)
+        answered_at = found.line_of(index)
+        where, line = (found.where, answered_at) if answered_at else (file.where, asked_at)
         problems += [Problem("error", file.name, where, line, message) for message in one.errors]
         if not is_unanswered:
             problems += [Problem("warning", file.name, where, line, message) for message in one.warnings]

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from medbench.catalog import Kind
 from medbench.checking.answers import Inspection
 from medbench.checking.results import Circular
-from medbench.readers.options import options_of
-from medbench.scoring.circular import option_key
 from medbench.suites.suite import QuestionFile
 
 _FEWEST_REPEATS = 5
@@ -18,7 +16,7 @@ _LEAN_DEVIATIONS = 3
 
 
 def repetition(file: QuestionFile, inspections: Sequence[Inspection]) -> str | None:
-    given = Counter(one.read for one in inspections if one.read is not None)
+    given = Counter(one.said for one in inspections if one.said is not None)
     repeats = max(given.values(), default=0)
     # Where there are few answers to choose from, many alike are no surprise.
     share = 0.95 if file.dataset and file.dataset.kind in _CLOSED_KINDS else 0.5
@@ -27,24 +25,26 @@ def repetition(file: QuestionFile, inspections: Sequence[Inspection]) -> str | N
     return None
 
 
-def circular(
-    file: QuestionFile, questions: list[list[int]], inspections: Sequence[Inspection]
-) -> Circular | None:
+def circular(questions: list[list[int]], inspections: Sequence[Inspection]) -> Circular | None:
     if all(len(rows) == 1 for rows in questions):
         return None
     picks: Counter[str] = Counter()
-    even: dict[str, float] = {}
+    offers: Counter[str] = Counter()
     consistent = 0
     for rows in questions:
-        texts = set()
-        for at in rows:
-            options, read = options_of(file.rows[at].question(file.dataset)), inspections[at].read
-            letters = sorted(read) if isinstance(read, frozenset) and read <= options.keys() else []
-            texts.add(frozenset(option_key(options[letter]) for letter in letters))
-            if len(letters) == 1 and len(rows) > 1:
-                picks[letters[0]] += 1
-                even |= {letter: even.get(letter, 0) + 1 / len(options) for letter in options}
-        consistent += len(texts) == 1 and all(texts)
+        made = [pick for at in rows if (pick := inspections[at].pick)]
+        is_read = inspections[rows[0]].state == "read"
+        consistent += (
+            is_read if len(rows) == 1 else len(made) == len(rows) and len({one.texts for one in made}) == 1
+        )
+        for pick in made:
+            if len(pick.letters) == 1 and len(rows) > 1:
+                picks[pick.letters] += 1
+                offers[pick.offered] += 1
+    even = {
+        letter: sum(count / len(offered) for offered, count in offers.items() if letter in offered)
+        for letter in "".join(offers)
+    }
     return Circular(
         len(questions),
         100 * consistent / len(questions),

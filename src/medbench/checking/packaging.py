@@ -1,25 +1,23 @@
 """Whether the files are laid out and saved as the platform's are: it may read fewer forms than we do."""
 
-import codecs
-import json
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from medbench.suites.answers import AnswerFile, Answers
-from medbench.suites.containers import Container, Member
-from medbench.suites.encodings import encoding_of
+from medbench.suites.answers import Answers
+from medbench.suites.containers import Container
 from medbench.suites.layouts import EXAMPLE_FILE
 from medbench.suites.problems import Problem
-from medbench.suites.suite import QuestionFile, Suite
+from medbench.suites.row_store import Saved
+from medbench.suites.suite import Suite
 
 
 def packaging_problems(suite: Suite, answers: Answers) -> Iterator[Problem]:
-    for name, file in suite.files.items():
+    for name in suite.files:
         found = answers.files.get(name)
         if found is None:
             yield Problem("error", name, answers.where, None, f"no file for {name}")
-        elif found.member:
-            yield from _saving_problems(file, found, found.member)
+        elif found.rows is not None:
+            yield from _saving_problems(name, found.where, found.rows.saved)
     for name in answers.unused:
         yield Problem(
             "error", name, answers.where, None, f"an extra file, for {name}, which the suite does not have"
@@ -30,7 +28,7 @@ def packaging_problems(suite: Suite, answers: Answers) -> Iterator[Problem]:
 
 def _layout_problems(suite: Suite, answers: Answers, container: Container) -> Iterator[Problem]:
     layout = suite.layout
-    paths = {name: found.member.path for name, found in answers.files.items() if found.member}
+    paths = answers.paths
     # A folder is yet to be zipped, so it may have any name, but its files must lie together.
     folder = PurePosixPath(layout.folder)
     if paths and not container.is_zip:
@@ -47,35 +45,17 @@ def _layout_problems(suite: Suite, answers: Answers, container: Container) -> It
         )
 
 
-def _saving_problems(file: QuestionFile, found: AnswerFile, member: Member) -> Iterator[Problem]:
-    def problem(line: int | None, message: str) -> Problem:
-        return Problem("error", file.name, found.where, line, message)
-
-    data = member.read()
-    encoding = "UTF-8 with a byte-order mark" if data.startswith(codecs.BOM_UTF8) else encoding_of(data)
-    if encoding != "utf-8":
-        yield problem(None, f"saved as {encoding}; the platform's files are plain UTF-8")
-        return
-    lines = data.rstrip().splitlines()
-    starts = {answer.line for answer in found.answers if answer}
-    loose = next((line for line in sorted(filter(None, starts)) if not _is_one_object(lines[line - 1])), None)
-    if loose:
-        yield problem(loose, "not JSON Lines; the platform's files have one strict JSON object on each line")
-        return
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            yield Problem(
-                "warning", file.name, found.where, number, "a blank line, which a strict reader refuses"
-            )
-        elif line.lstrip().startswith((b"```", b"//")):
-            yield problem(number, "a line that is no row")
-
-
-def _is_one_object(line: bytes) -> bool:
-    def refuse(constant: str) -> None:
-        raise ValueError(constant)
-
-    try:
-        return isinstance(json.loads(line.decode(), parse_constant=refuse), dict)
-    except ValueError:
-        return False
+def _saving_problems(name: str, where: str, saved: Saved) -> Iterator[Problem]:
+    if saved.encoding != "utf-8":
+        yield Problem(
+            "error", name, where, None, f"saved as {saved.encoding}; the platform's files are plain UTF-8"
+        )
+    elif saved.first_loose_row:
+        message = "not JSON Lines; the platform's files have one strict JSON object on each line"
+        yield Problem("error", name, where, saved.first_loose_row, message)
+    else:
+        yield from (
+            Problem("error", name, where, line, "a line that is no row") for line in saved.other_lines
+        )
+        blank = "a blank line, which a strict reader refuses"
+        yield from (Problem("warning", name, where, line, blank) for line in saved.blank_lines)

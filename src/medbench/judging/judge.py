@@ -115,12 +115,12 @@ def model_of(judge: Judge) -> Model:
 def _state(request: Request, folder: RunFolder) -> Ruling | _Attempt:
     """The ruling that the journal holds, or the attempt that is due."""
     for number in range(1, ATTEMPTS + 1):
-        entry = folder.journal.entries.get((request.id, number))
-        if entry is None or entry.reply.stop is Stop.FAILED:
+        kept = folder.journal.entries.get((request.id, number))
+        if kept is None or kept.stop is Stop.FAILED:
             return _Attempt(request, number)
-        if entry.reply.stop in _FINAL:
-            return Ruling(None, _FINAL[entry.reply.stop])
-        if entry.reply.stop is Stop.DONE and (ruling := read_ruling(entry.reply.text, request)):
+        if kept.stop in _FINAL:
+            return Ruling(None, _FINAL[kept.stop])
+        if kept.stop is Stop.DONE and (ruling := read_ruling(folder.journal.reply_of(kept).text, request)):
             return ruling
     return Ruling(None, f"the judge's answer could not be read, {ATTEMPTS} times")
 

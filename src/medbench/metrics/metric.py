@@ -1,8 +1,8 @@
 """A metric is additive: each question gives a few counts, and the score is a function of their sum."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,13 @@ from medbench.readers.reading import Items
 Floats: TypeAlias = NDArray[np.float64]
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(NamedTuple):
     """One row's answer laid against its gold: items for a set, an overlap for a text."""
 
     right: bool
     read: Items = frozenset()
     gold: Items = frozenset()
-    overlap: Overlap = Overlap()  # noqa: RUF009 (a tuple, so safe to share)
+    overlap: Overlap = Overlap()
     agreement: tuple[int, int] | None = None
     """Parts right and asked, where accuracy is not of whole answers: fields, or a prognosis alone."""
     recall: float = 0.0
@@ -33,12 +32,11 @@ class Mark:
     def earns(self) -> bool:
         return self.right or bool(self.read & self.gold) or self.overlap.rouge_l > 0
 
-    def as_if(self, right: bool) -> Self:
+    def as_if(self, right: bool) -> "Mark":
         """The mark that a perfect reply, or none, would get on this row."""
         read = self.gold if right else frozenset()
         share = float(right)
-        return replace(
-            self,
+        return self._replace(
             right=right,
             read=read,
             overlap=self.overlap.as_if(right),

@@ -39,8 +39,7 @@ def close_run(
     to_score = chosen if left else whole
     if to_score.is_labelled and (allow_incomplete or not left.keys() & to_score.files.keys()):
         scores = _score(folder, to_score, notes)
-    replies = [entry.reply for entry in journal.entries.values()]
-    stops = Counter(Stop.CUT if journal.is_cut(reply) else reply.stop for reply in replies)
+    stops = Counter(kept.stop for kept in journal.entries.values())
     return RunResult(
         folder=folder.path,
         model=folder.manifest.model,
@@ -51,9 +50,7 @@ def close_run(
         cut=stops[Stop.CUT],
         filtered=stops[Stop.FILTERED],
         too_long=stops[Stop.TOO_LONG],
-        empty=sum(
-            reply.stop is Stop.DONE and without_reasoning(reply.text)[:2] == ("", False) for reply in replies
-        ),
+        empty=sum(kept.stop is Stop.DONE and kept.is_empty for kept in journal.entries.values()),
         prompt_tokens=journal.prompt_tokens,
         completion_tokens=journal.completion_tokens,
         submission=submission,
@@ -70,8 +67,8 @@ def _pack(folder: RunFolder, suite: Suite) -> Path:
 
 
 def _submitted(journal: Journal, dataset: str, row: int) -> str:
-    entry = journal.entries.get((dataset, row))
-    return without_reasoning(journal.text_of(entry.reply)).text if entry else ""
+    kept = journal.entries.get((dataset, row))
+    return without_reasoning(journal.reply_of(kept).text).text if kept else ""
 
 
 def _score(folder: RunFolder, suite: Suite, notes: list[str]) -> Scores | None:
@@ -96,9 +93,7 @@ def _notes(folder: RunFolder) -> list[str]:
         )
     if lines := folder.journal.damaged_lines:
         notes.append(f"{folder.path / JOURNAL}: {describe_lines(lines)}: damaged, and passed over.")
-    errors = Counter(
-        entry.reply.error for entry in folder.journal.entries.values() if entry.reply.stop is Stop.FAILED
-    )
+    errors = Counter(kept.error for kept in folder.journal.entries.values() if kept.stop is Stop.FAILED)
     return notes + [
         f"{count:,} failed with: {error}" for error, count in errors.most_common(_COMMONEST_ERRORS)
     ]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from medbench.question import Question
 from medbench.reply import Reply, Stop
-from medbench.suites.rows import Row
 from medbench.suites.run_format import Entry, Journal
 from medbench.suites.suite import QuestionFile, Suite
 
@@ -14,31 +13,26 @@ class RowJob(NamedTuple):
     file: QuestionFile
     number: int
 
-    @property
-    def row(self) -> Row:
-        return self.file.rows[self.number - 1]
-
     def question(self) -> Question:
-        question, images = self.row.question(self.file.dataset), self.file.images
-        return replace(question, images=images.loaders(self.row)) if images else question
+        row, images = self.file.rows[self.number - 1], self.file.images
+        question = row.question(self.file.dataset)
+        return replace(question, images=images.loaders(row)) if images else question
 
     def entry(self, max_tokens: int, reply: Reply) -> Entry:
-        return Entry(self.file.name, self.number, self.row.digest, self.row.id, max_tokens, reply)
+        return Entry(self.file.name, self.number, *self.file.rows.keys[self.number - 1], max_tokens, reply)
 
     def length(self) -> int:
-        return len(self.row.prompt)
+        return self.file.rows.size_of(self.number - 1)
 
 
 def remaining(suite: Suite, journal: Journal, max_tokens: int, limit: int | None = None) -> list[RowJob]:
     """Rows never asked; then those cut at a lower limit, and the failed, which must not hold up the rest."""
     fresh, again = [], []
     for file in suite.files.values():
-        for number in range(1, len(file.rows[:limit]) + 1):
-            entry = journal.entries.get((file.name, number))
-            if entry is None:
+        for number in range(1, len(file.rows) + 1)[:limit]:
+            kept = journal.entries.get((file.name, number))
+            if kept is None:
                 fresh.append(RowJob(file, number))
-            elif entry.reply.stop is Stop.FAILED or (
-                entry.max_tokens < max_tokens and journal.is_cut(entry.reply)
-            ):
+            elif kept.stop is Stop.FAILED or (kept.stop is Stop.CUT and kept.max_tokens < max_tokens):
                 again.append(RowJob(file, number))
     return fresh + again

@@ -1,28 +1,39 @@
 """Groups rows into questions."""
 
+import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
 
 from medbench.catalog import Kind
+from medbench.question import Question
 from medbench.readers.folding import fold
 from medbench.readers.options import options_of
+from medbench.suites.rows import Row, prompt_bytes
 from medbench.suites.suite import QuestionFile
 
 
-def questions_of(file: QuestionFile) -> list[list[int]]:
-    """Each question's row positions, from 0.
+def circle_of(row: Row, question: Question) -> bytes | None:
+    """What the orders of one question share: in a one-option dataset, the id and the options' texts."""
+    if question.kind is not Kind.OPTION or not (id := row.id):
+        return None
+    texts = sorted(map(option_key, options_of(question).values()))
+    return hashlib.blake2b(prompt_bytes("\0".join([id, *texts])), digest_size=12).digest() if texts else None
 
-    In a one-option dataset, rows with the same id and option texts are one question in several orders.
-    """
-    dataset = file.dataset
-    if dataset is None or dataset.kind is not Kind.OPTION:
-        return [[position] for position in range(len(file.rows))]
-    groups: defaultdict[object, list[int]] = defaultdict(list)
-    for position, row in enumerate(file.rows):
-        texts = sorted(map(option_key, options_of(row.question(dataset)).values()))
-        groups[(row.id, *texts) if row.id and texts else position].append(position)
+
+def grouped_by_circle(circles: Iterable[bytes | None]) -> list[list[int]]:
+    """Each question's row positions, from 0."""
+    groups: defaultdict[bytes | int, list[int]] = defaultdict(list)
+    for position, circle in enumerate(circles):
+        groups[circle or position].append(position)
     return list(groups.values())
 
 
+def questions_of(file: QuestionFile) -> list[list[int]]:
+    return grouped_by_circle(circle_of(row, row.question(file.dataset)) for row in file.rows)
+
+
+@lru_cache(maxsize=256)
 def option_key(text: str) -> str:
     """The last option takes the sentence's full stop, whichever option is last."""
     return fold(text).rstrip("。.;,")

@@ -54,7 +54,7 @@ def compare_reply(reply: object, gold: object, question: Question) -> Compared:
     )
     # Where the gold has nothing to report, there are no words to match.
     is_right = items.mark.right and (reasons.mark.right or not items.mark.gold)
-    mark = replace(items.mark, right=is_right, overlap=reasons.mark.overlap, agreement=(items.mark.right, 1))
+    mark = items.mark._replace(right=is_right, overlap=reasons.mark.overlap, agreement=(items.mark.right, 1))
     return replace(items, mark=mark, texts=reasons.texts)
 
 

@@ -38,13 +38,13 @@ def remarks(scope: Scope, tallies: Sequence[Tally]) -> list[str]:
     if silent := sum(outcome in (Outcome.EMPTY, Outcome.FAILED) for outcome in outcomes):
         notes.append(f"{silent:,} of {len(outcomes):,} rows have no reply, and count as misses.")
     by_points = [one for one in tallies if "keypoint_recall" in one.counted]
-    if names := [one.file.name for one in by_points if not all(row.points for row in one.file.rows)]:
+    if names := [one.file.name for one in by_points if one.file.pointed < len(one.file.rows)]:
         notes.append(f"Rows without key points use their reference's clauses instead, in {_named(names)}.")
     if by_points and not scope.judge:
         notes.append(
             "Key points are matched by their words; with --judge, a model decides each by its meaning."
         )
-    unused = [one for one in tallies if one not in by_points and any(row.points for row in one.file.rows)]
+    unused = [one for one in tallies if one not in by_points and one.file.pointed]
     if unused:
         names = [one.file.name for one in unused]
         notes.append(
@@ -56,7 +56,7 @@ def remarks(scope: Scope, tallies: Sequence[Tally]) -> list[str]:
 def warnings(scope: Scope, answers: Answers) -> list[str]:
     scored = [file.name for file, _ in scope.scored]
     found = [str(one) for one in grouped(one for one in answers.problems if one.dataset in (*scored, None))]
-    if missing := sum(file.answers.count(None) for name, file in answers.files.items() if name in scored):
+    if missing := sum(file.missing for name, file in answers.files.items() if name in scored):
         found.append(f"rows with no answer in {answers.where} count as empty: {missing:,}")
     if unanswered := _unanswered(scope, answers):
         found.append(

@@ -11,29 +11,24 @@ from medbench.metrics.bertscore import BertScorer
 from medbench.metrics.keypoints import clauses_of, met, points_of
 from medbench.readers.kinds import as_text
 from medbench.readers.reading import Sections
-from medbench.scoring.marking import Marked
+from medbench.scoring.marking import Marked, Material
 from medbench.scoring.results import Outcome
 
 
-def match_points(rows: Sequence[Marked]) -> None:
-    for one in rows:
-        assert one.texts
-        reply = one.texts.reply or {}
-        if given := points_of(one.row.points or []):
-            _set_points(one, list(zip(given, met(given, _joined(reply)), strict=True)))
-        else:
-            _set_points(
-                one, max((_clauses_met(reference, reply) for reference in one.texts.references), key=_recall)
-            )
+def match_points(one: Marked) -> None:
+    assert one.material
+    row, _, texts = one.material
+    reply = texts.reply or {}
+    if given := points_of(row.points or []):
+        _set_points(one, list(zip(given, met(given, _joined(reply)), strict=True)))
+    else:
+        _set_points(one, max((_clauses_met(reference, reply) for reference in texts.references), key=_recall))
 
 
 def add_bertscore(rows: Sequence[Marked], scorer: BertScorer) -> None:
     """Section by section, and against the best reference, as for ROUGE-L."""
-    plans = [
-        (one, one.texts.reply, one.texts.references)
-        for one in rows
-        if one.texts and one.texts.reply is not None
-    ]
+    texts = [(one, one.material.texts) for one in rows if one.material]
+    plans = [(one, found.reply, found.references) for one, found in texts if found.reply is not None]
     pairs = {
         (reply[heading], text): None
         for _, reply, references in plans
@@ -51,25 +46,29 @@ def add_bertscore(rows: Sequence[Marked], scorer: BertScorer) -> None:
         return sum(scores) / len(scores) if scores else 1
 
     for one, reply, references in plans:
-        one.mark = replace(
-            one.mark, bertscore=min(1, max(mean(reply, reference) for reference in references))
+        one.mark = one.mark._replace(
+            bertscore=min(1, max(mean(reply, reference) for reference in references))
         )
 
 
 def ask_judge(judge: Judge, to_grade: Sequence[Marked], to_decide: Sequence[Marked], journals: Path) -> None:
     """`to_decide` has had its points matched: that finding stands where the judge gives none."""
     # A refusal goes to the judge too, since for a harmful request it is the right answer.
-    grades = [(one, _grade_request(one, one.reply)) for one in to_grade if one.reply]
-    points = [
-        (one, points_request(one.row.prompt, [point["point"] for point in one.verdict.points], one.reply))
-        for one in to_decide
-        if one.reply and one.verdict.points
+    grades = [
+        (one, _grade_request(found, found.reply))
+        for one in to_grade
+        if (found := one.material) and found.reply
     ]
-    found = rulings(judge, (request for _, request in grades + points), journals)
+    points = [
+        (one, points_request(found.row.prompt, [point["point"] for point in one.verdict.points], found.reply))
+        for one in to_decide
+        if (found := one.material) and found.reply and one.verdict.points
+    ]
+    ruled = rulings(judge, (request for _, request in grades + points), journals)
     for one, request in grades:
-        _set_grade(one, found[request.id])
+        _set_grade(one, ruled[request.id])
     for one, request in points:
-        ruling = found[request.id]
+        ruling = ruled[request.id]
         if isinstance(ruling.decision, tuple):
             texts = [point["point"] for point in one.verdict.points or ()]
             _set_points(one, list(zip(texts, ruling.decision, strict=True)))
@@ -93,27 +92,26 @@ def _recall(points: list[tuple[str, bool]]) -> float:
 def _set_points(one: Marked, points: list[tuple[str, bool]]) -> None:
     # A gold that says nothing has no point to meet but that of saying nothing.
     has_none = not points or (one.mark.agreement is not None and not one.mark.gold)
-    one.mark = replace(one.mark, recall=float(one.mark.right) if has_none else _recall(points))
+    one.mark = one.mark._replace(recall=float(one.mark.right) if has_none else _recall(points))
     listed = [] if has_none else [{"point": point, "met": is_met} for point, is_met in points]
     one.verdict = replace(one.verdict, points=listed, outcome=_outcome(one, one.mark.recall))
 
 
-def _grade_request(one: Marked, reply: str) -> Request:
-    assert one.texts
-    gold = one.row.answer
+def _grade_request(material: Material, reply: str) -> Request:
+    gold = material.row.answer
     references = (
-        [as_text(gold)] if isinstance(gold, dict) else [_joined(text) for text in one.texts.references]
+        [as_text(gold)] if isinstance(gold, dict) else [_joined(one) for one in material.texts.references]
     )
-    return grade_request(one.row.prompt, references, reply)
+    return grade_request(material.row.prompt, references, reply)
 
 
 def _set_grade(one: Marked, ruling: Ruling) -> None:
     if isinstance(ruling.decision, int):
-        one.mark = replace(one.mark, grade=ruling.decision / HIGHEST_GRADE, went_to_judge=True)
+        one.mark = one.mark._replace(grade=ruling.decision / HIGHEST_GRADE, went_to_judge=True)
         judgement = {"grade": ruling.decision, "reason": ruling.reason}
         one.verdict = replace(one.verdict, judgement=judgement, outcome=_outcome(one, ruling.decision))
     else:
-        one.mark = replace(one.mark, went_to_judge=True)
+        one.mark = one.mark._replace(went_to_judge=True)
         one.verdict = replace(one.verdict, unjudged=ruling.reason)
 
 

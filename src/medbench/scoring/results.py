@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any
 
 
@@ -35,6 +36,13 @@ class Verdict:
     """The judge's `grade`, 0 to 5, and its `reason`."""
     unjudged: str | None = None
     """Why the judge, though asked, gave no grade or did not decide the points."""
+
+    def __reduce__(self) -> tuple[type["Verdict"], tuple[Any, ...]]:
+        # Quicker than a dataclass's own, and a large suite sends every verdict between processes.
+        return Verdict, _VERDICT_FIELDS(self)
+
+
+_VERDICT_FIELDS = attrgetter(*Verdict.__slots__)
 
 
 @dataclass(frozen=True)

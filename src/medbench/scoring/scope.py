@@ -64,7 +64,7 @@ class Scope:
 
 def scope_of(suite: Suite, edition: str | None, judge: Judge | None = None) -> Scope:
     edition = known_edition(edition or suite.edition)
-    if not any(row.has_gold for file in suite.files.values() for row in file.rows):
+    if all(len(file.bare_lines) == len(file.rows) for file in suite.files.values()):
         raise InputError(
             f"{suite.where}: this suite's answers are hidden, so it cannot be scored here; upload the zip "
             "that `medbench run` packs to the MedBench platform, or score a labelled suite, such as `sample`"
@@ -121,17 +121,17 @@ def ensure_answers_fit(scope: Scope, answers: Answers) -> None:
     scored = [file.name for file, _ in scope.scored]
     for name in filter(answers.files.__contains__, scored):
         found = answers.files[name]
-        matched = sum(answer is not None for answer in found.answers)
-        if 2 * matched < len(found.answers) and len(found.strangers) > matched:
-            line = found.strangers[0].line
+        matched, strangers = len(found) - found.missing, found.matched.strangers
+        if 2 * matched < len(found) and len(strangers) > matched:
+            line = found.line_of(strangers[0])
             raise InputError(
                 f"{found.where}: {f'line {line}: ' if line else ''}these are answers to other questions: "
-                f"{len(found.strangers):,} are not in {suite.files[name].where}, and {matched:,} are"
+                f"{len(strangers):,} are not in {suite.files[name].where}, and {matched:,} are"
             )
     if answers.is_void(scored):
         places = {found.where for found in answers.files.values()}
         damage = next((problem for problem in answers.problems if problem.file in places), None)
-        if not any(any(found.answers) for found in answers.files.values()):
+        if not answers.has_rows:
             raise InputError(
                 f"{damage}; no answer could be read" if damage else f"{answers.where}: holds no rows"
             )
@@ -152,7 +152,7 @@ def _obstacle(file: QuestionFile, edition: str, suite: Suite) -> str | None:
         return f"of another track, {file.dataset.track}"
     if parts := parts_of(file.name):
         return f"it comes as the files {', '.join(part.name for part in parts)}"
-    bare = [row.line for row in file.rows if not row.has_gold]
+    bare = file.bare_lines
     if len(bare) == len(file.rows):
         return "no gold"
     return f"{len(bare)} of {len(file.rows)} rows have no gold, first at line {bare[0]}" if bare else None

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from medbench.catalog import Dataset
 from medbench.errors import InputError
 from medbench.judging.judge import Judge, journals_for
 from medbench.scoring import notes
@@ -11,12 +13,14 @@ from medbench.scoring.breakdown import breakdown
 from medbench.scoring.intervals import Bootstrap, with_interval
 from medbench.scoring.marking import Marked, mark_row
 from medbench.scoring.open_answers import add_bertscore, ask_judge, match_points
+from medbench.scoring.parallel import RowWork, for_each_row
 from medbench.scoring.results import DatasetScore, Group, Outcome, Scores
 from medbench.scoring.rollup import by_dataset, by_dimension
 from medbench.scoring.scope import Scope, ensure_answers_fit, scope_of
 from medbench.scoring.signature import signature
 from medbench.scoring.tally import tally
-from medbench.suites.answers import Answers, load_answers
+from medbench.suites.answers import Answer, Answers, load_answers
+from medbench.suites.rows import Row
 from medbench.suites.suite import StrPath, load_suite
 
 
@@ -86,7 +90,7 @@ def evaluate(scope: Scope, answers: Answers) -> Evaluation:
         tally(file, dataset, scope.counted(dataset), marked[file.name]) for file, dataset in scope.scored
     ]
     bootstraps = {one.file.name: Bootstrap(one) for one in tallies}
-    partial = notes.why_partial(scope, answers, tallies)
+    why_partial = notes.why_partial(scope, answers, tallies)
 
     def groups(members: dict[str, list[str]]) -> dict[str, list[Bootstrap]]:
         return {name: [bootstraps[file] for file in files] for name, files in members.items()}
@@ -94,7 +98,7 @@ def evaluate(scope: Scope, answers: Answers) -> Evaluation:
     scores = Scores(
         edition=scope.edition,
         signature=signature(scope),
-        partial=bool(partial),
+        partial=bool(why_partial),
         overall=with_interval(list(bootstraps.values()), scope.edition),
         dimensions={
             id: with_interval(group, scope.edition) for id, group in groups(by_dimension(bootstraps)).items()
@@ -104,18 +108,42 @@ def evaluate(scope: Scope, answers: Answers) -> Evaluation:
             for name, group in groups(by_dataset(bootstraps)).items()
         },
         not_scored=scope.not_scored,
-        notes=partial + notes.remarks(scope, tallies),
+        notes=why_partial + notes.remarks(scope, tallies),
         warnings=notes.warnings(scope, answers),
         verdicts=[one.verdict for rows in marked.values() for one in rows],
     )
     return Evaluation(scope, answers, bootstraps, scores)
 
 
+def _mark_row(
+    dataset: Dataset,
+    where: str,
+    counted: tuple[str, ...],
+    keeps_material: bool,
+    number: int,
+    row: Row,
+    answer: Answer | None,
+) -> Marked:
+    one = mark_row(dataset, where, number, row, answer)
+    if "keypoint_recall" in counted:
+        match_points(one)
+    if not keeps_material:
+        one.material = None
+    return one
+
+
 def _mark(scope: Scope, answers: Answers) -> dict[str, list[Marked]]:
-    marked = {
-        file.name: [mark_row(file, number, answer) for number, answer in enumerate(answers.of(file), 1)]
-        for file, _ in scope.scored
-    }
+    has_graders = bool(scope.bert or scope.judge)
+    marked = for_each_row(
+        [
+            RowWork(
+                file,
+                answers.of(file),
+                partial(_mark_row, dataset, file.where, scope.counted(dataset), has_graders),
+            )
+            for file, dataset in scope.scored
+        ]
+    )
 
     def counting(metric: str) -> list[Marked]:
         return [
@@ -125,7 +153,6 @@ def _mark(scope: Scope, answers: Answers) -> dict[str, list[Marked]]:
             for one in marked[file.name]
         ]
 
-    match_points(counting("keypoint_recall"))
     if scope.bert:
         add_bertscore(counting("bertscore"), scope.bert)
     if scope.judge:

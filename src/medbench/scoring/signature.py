@@ -14,17 +14,11 @@ SCORER_VERSION = 1
 
 
 def signature(scope: Scope) -> str:
-    rows = sorted(
-        hashlib.sha256(
-            json.dumps([file.name, row.digest, row.id, row.answer, row.points], sort_keys=True).encode()
-        ).digest()
-        for file, _ in scope.scored
-        for row in file.rows
-    )
+    marks = [(file.name, file.gold_mark) for file, _ in scope.scored]
     parts = {
         "scorer": SCORER_VERSION,
         "edition": scope.edition,
-        "suite": hashlib.sha256(b"".join(rows)).hexdigest()[:12],
+        "suite": hashlib.sha256(json.dumps(marks).encode()).hexdigest()[:12],
         "datasets": len(by_dataset(file.name for file, _ in scope.scored)),
         "bertscore": scope.bert and scope.bert.MODEL,
         "judge": scope.judge and scope.judge.model,

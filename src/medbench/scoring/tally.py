@@ -9,7 +9,7 @@ import numpy as np
 from medbench.catalog import Dataset, Kind
 from medbench.metrics import METRICS
 from medbench.metrics.metric import Floats, Mark, Questions
-from medbench.scoring.circular import questions_of
+from medbench.scoring.circular import grouped_by_circle
 from medbench.scoring.marking import Marked
 from medbench.scoring.results import Verdict
 from medbench.suites.suite import QuestionFile
@@ -68,10 +68,11 @@ class Tally:
 
 def tally(file: QuestionFile, dataset: Dataset, counted: tuple[str, ...], rows: Sequence[Marked]) -> Tally:
     # In the order of their digests, so that resampling does not depend on the order of the file.
+    keys = file.rows.keys
     positions = sorted(
-        questions_of(file), key=lambda rows: min((file.rows[at].digest, file.rows[at].id) for at in rows)
+        grouped_by_circle(one.circle for one in rows), key=lambda at: min(map(keys.__getitem__, at))
     )
-    lengths = [len(one.reply) for one in rows if one.reply]
+    lengths = [one.reply_length for one in rows if one.reply_length]
     length = sum(lengths) / len(lengths) if lengths and "keypoint_recall" in counted else None
     return Tally(
         file, dataset, counted, positions, [one.mark for one in rows], [one.verdict for one in rows], length

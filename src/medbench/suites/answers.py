@@ -1,44 +1,66 @@
 """Answers from a run's folder, a submission or answered files, laid against a suite's rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from medbench.errors import InputError
 from medbench.reply import Reply, Stop
-from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
-from medbench.suites.encodings import decode
+from medbench.suites.containers import RUN_MANIFEST, Container, open_container
 from medbench.suites.layouts import dataset_files
 from medbench.suites.matching import Key, Match, match
 from medbench.suites.problems import Problem
-from medbench.suites.records import Damage, parse_records
-from medbench.suites.rows import Row, fault_of, is_blank
-from medbench.suites.run_format import JOURNAL, Entry, is_run_folder, read_journal, read_manifest
+from medbench.suites.records import Damage
+from medbench.suites.row_store import RowStore
+from medbench.suites.rows import Row, is_blank
+from medbench.suites.run_format import JOURNAL, Journal, Kept, is_run_folder, read_journal, read_manifest
 from medbench.suites.suite import QuestionFile, StrPath, Suite, locate
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    value: object
-    """The raw reply, a JSON value, or None."""
-    line: int | None
-    stop: Stop = Stop.DONE
-    row: Row | None = None
-    """As it was in an answered file. A run's journal has none."""
-    reply: Reply | None = None
-    """As it is in a run's journal, with any error and reasoning that came apart."""
+class Answer(NamedTuple):
+    """A row of an answered file, or a reply in a run's journal."""
+
+    source: Row | Reply
+
+    @property
+    def value(self) -> object:
+        """The raw reply, a JSON value, or None."""
+        return self.source.answer if isinstance(self.source, Row) else self.source.text
+
+    @property
+    def stop(self) -> Stop:
+        return Stop.DONE if isinstance(self.source, Row) else self.source.stop
 
 
-@dataclass(frozen=True)
-class AnswerFile:
-    where: str
-    answers: list[Answer | None]
-    """One for each of the suite's rows, in its order."""
-    strangers: list[Answer]
-    """Answers to questions that the suite does not have."""
-    is_reordered: bool
-    member: Member | None
+class AnswerFile(Sequence[Answer | None]):
+    """An answer or None for each of the suite's rows, in its order, fetched when it is asked for."""
+
+    def __init__(
+        self, where: str, matched: Match, fetch: Callable[[int], Row | Reply], rows: RowStore | None
+    ) -> None:
+        self.where, self.matched, self._fetch = where, matched, fetch
+        self.rows = rows
+        """The answered file's own. None for a journal."""
+        self.missing = matched.answer_of_row.count(None)
+
+    @property
+    def is_reordered(self) -> bool:
+        order = [index for index in self.matched.answer_of_row if index is not None]
+        return order != sorted(order)
+
+    def line_of(self, index: int | None) -> int | None:
+        """Of the nth answer found. A journal has no line for a row."""
+        return None if self.rows is None or index is None else self.rows.lines[index]
+
+    def __len__(self) -> int:
+        return len(self.matched.answer_of_row)
+
+    def __getitem__(self, position: int) -> Answer | None:  # type: ignore[override]
+        index = self.matched.answer_of_row[position]
+        return None if index is None else Answer(self._fetch(index))
 
 
 @dataclass(frozen=True)
@@ -60,16 +82,22 @@ class Answers:
     container: Container | None = None
     files: dict[str, AnswerFile] = field(default_factory=dict)
     """By the suite's name for the dataset. A dataset with no file is absent."""
+    paths: dict[str, PurePosixPath] = field(default_factory=dict)
+    """Where each of those lies in the container."""
     problems: list[Problem] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     """Datasets answered here that the suite does not have."""
 
-    def of(self, file: QuestionFile) -> list[Answer | None]:
-        return self.files[file.name].answers if file.name in self.files else [None] * len(file.rows)
+    def of(self, file: QuestionFile) -> Sequence[Answer | None]:
+        return self.files[file.name] if file.name in self.files else [None] * len(file.rows)
+
+    @property
+    def has_rows(self) -> bool:
+        return any(file.missing < len(file) for file in self.files.values())
 
     def is_void(self, datasets: Iterable[str]) -> bool:
         """Whether no row of these datasets has an answer, or a reason for having none."""
-        found = (answer for name in datasets if name in self.files for answer in self.files[name].answers)
+        found = (answer for name in datasets if name in self.files for answer in self.files[name])
         return all(not answer or (is_blank(answer.value) and answer.stop is Stop.DONE) for answer in found)
 
 
@@ -93,24 +121,26 @@ def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
         Problem("warning", None, where, line, "a damaged entry, passed over")
         for line in journal.damaged_lines
     ]
-    by_dataset: defaultdict[str, list[Entry]] = defaultdict(list)
-    for _, entry in sorted(journal.entries.items()):
-        by_dataset[entry.dataset].append(entry)
-    for name, entries in by_dataset.items():
+    by_dataset: defaultdict[str, dict[int, Kept]] = defaultdict(dict)
+    for (name, row), kept in journal.entries.items():
+        by_dataset[name][row] = kept
+    for name, by_row in by_dataset.items():
         file = _file_named(name, suite)
         if file is None:
             answers.unused.append(name)
             continue
-        found = [
-            Answer(journal.text_of(entry.reply), None, entry.reply.stop, reply=entry.reply)
-            for entry in entries
-        ]
         if name in manifest.suite and manifest.suite[name].sha256 == file.fingerprint:
-            index_of = {entry.row: index for index, entry in enumerate(entries)}
-            matched = Match([index_of.get(row) for row in range(1, len(file.rows) + 1)], [], [])
+            matched = Match([row if row in by_row else None for row in range(1, len(file.rows) + 1)], [], [])
         else:
-            matched = match(_keys(file.rows), [(entry.digest, entry.id) for entry in entries])
-        _place(answers, file, f"{where} ({name})", found, matched)
+            by_row = dict(enumerate(by_row[row] for row in sorted(by_row)))
+            matched = match(file.rows.keys, [kept.key for kept in by_row.values()])
+        _place(
+            answers, file, AnswerFile(f"{where} ({name})", matched, partial(_reply_at, journal, by_row), None)
+        )
+
+
+def _reply_at(journal: Journal, entries: dict[int, Kept], index: int) -> Reply:
+    return journal.reply_of(entries[index])
 
 
 def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
@@ -122,16 +152,19 @@ def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
         if file is None and not container.is_single_file:
             answers.unused.append(name)
             continue
-        rows, damage = _read_rows(member)
-        keys = _keys(rows)
-        file = file or _file_asking(keys, suite)
+        rows = RowStore()
+        damage = [found for found in rows.fill(member) if isinstance(found, Damage)]
+        file = file or _file_asking(rows.keys, suite)
+        answers.problems += [
+            Problem("error", file.name if file else None, member.where, d.line, d.cause) for d in damage
+        ]
         if file is None:
             answers.unused.append(name)
-            answers.problems += [Problem("error", None, member.where, d.line, d.cause) for d in damage]
             continue
-        answers.problems += [Problem("error", file.name, member.where, d.line, d.cause) for d in damage]
-        found = [Answer(row.answer, row.line, row=row) for row in rows]
-        _place(answers, file, member.where, found, match(_keys(file.rows), keys), member)
+        answers.paths[file.name] = member.path
+        _place(
+            answers, file, AnswerFile(member.where, match(file.rows.keys, rows.keys), rows.__getitem__, rows)
+        )
         if added := _keys_added_to_gold(file, rows):
             message = (
                 f"every `answer` is the gold itself; if the replies are in `{added[0]}`, they were not read"
@@ -139,51 +172,30 @@ def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
             answers.problems.append(Problem("warning", file.name, member.where, None, message))
 
 
-def _keys_added_to_gold(file: QuestionFile, rows: list[Row]) -> list[str]:
+def _keys_added_to_gold(file: QuestionFile, rows: RowStore) -> list[str]:
     """Other harnesses copy the labelled row, and put the reply beside the gold."""
-    if not file.is_labelled or [row.answer for row in rows] != [row.answer for row in file.rows]:
+    if not file.is_labelled or len(rows) != len(file.rows):
         return []
-    return [key for key in rows[0].fields if key not in file.rows[0].fields]
+    added = [key for key in rows[0].fields if key not in file.rows[0].fields]
+    is_copy = added and all(row.answer == gold.answer for row, gold in zip(rows, file.rows, strict=True))
+    return added if is_copy else []
 
 
-def _read_rows(member: Member) -> tuple[list[Row], list[Damage]]:
-    rows, damage = [], []
-    for found in parse_records(decode(member.read()), member.where):
-        if isinstance(found, Damage):
-            damage.append(found)
-        elif fault := fault_of(found.fields):
-            damage.append(Damage(found.line, fault))
-        else:
-            rows.append(Row(found.line, found.fields))
-    return rows, damage
-
-
-def _place(
-    answers: Answers,
-    file: QuestionFile,
-    where: str,
-    found: list[Answer],
-    matched: Match,
-    member: Member | None = None,
-) -> None:
-    placed = [None if index is None else found[index] for index in matched.answer_of_row]
-    order = [index for index in matched.answer_of_row if index is not None]
-    strangers = [found[index] for index in matched.strangers]
-    answers.files[file.name] = AnswerFile(where, placed, strangers, order != sorted(order), member)
+def _place(answers: Answers, file: QuestionFile, found: AnswerFile) -> None:
+    answers.files[file.name] = found
     for indexes, message in (
-        (matched.strangers, "the question is changed, or is not in the suite"),
-        (matched.repeats, "an extra answer to a row that has one; the first stands"),
+        (found.matched.strangers, "the question is changed, or is not in the suite"),
+        (found.matched.repeats, "an extra answer to a row that has one; the first stands"),
     ):
-        answers.problems += [Problem("error", file.name, where, found[i].line, message) for i in indexes]
+        answers.problems += [
+            Problem("error", file.name, found.where, found.line_of(i), message) for i in indexes
+        ]
+    missing = f"missing from {found.where}"
     answers.problems += [
-        Problem("error", file.name, file.where, row.line, f"missing from {where}")
-        for row, answer in zip(file.rows, placed, strict=True)
-        if answer is None
+        Problem("error", file.name, file.where, line, missing)
+        for line, index in zip(file.rows.lines, found.matched.answer_of_row, strict=True)
+        if index is None
     ]
-
-
-def _keys(rows: list[Row]) -> list[Key]:
-    return [(row.digest, row.id) for row in rows]
 
 
 def _file_named(name: str, suite: Suite) -> QuestionFile | None:
@@ -193,6 +205,8 @@ def _file_named(name: str, suite: Suite) -> QuestionFile | None:
 def _file_asking(keys: list[Key], suite: Suite) -> QuestionFile | None:
     """The dataset that a lone file of some other name answers."""
     digests = {digest for digest, _ in keys}
-    shared = {name: sum(row.digest in digests for row in file.rows) for name, file in suite.files.items()}
+    shared = {
+        name: sum(digest in digests for digest, _ in file.rows.keys) for name, file in suite.files.items()
+    }
     best = max(shared, key=shared.__getitem__)
     return suite.files[best] if shared[best] else None

@@ -1,13 +1,16 @@
 """The files in a folder, in a zip, or at a path, behind one face."""
 
 import contextlib
+import io
 import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 from medbench.errors import InputError
 from medbench.suites import limits
@@ -17,6 +20,7 @@ IMAGES = "images"
 
 _OTHER_ARCHIVES = {b"Rar!": "RAR", b"7z\xbc\xaf": "7z", b"\x1f\x8b": "gzip"}
 _UTF8_NAMES_FLAG = 0x800
+_BUFFER_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,21 @@ class Member:
     where: str
     """Its name in messages."""
     size: int
-    _read: Callable[[], bytes]
+    _open: Callable[[], AbstractContextManager[io.BufferedReader]]
 
-    def read(self) -> bytes:
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[io.BufferedReader]:
         if self.size > limits.FILE_BYTES:
             raise InputError(f"{self.where}: over the limit of {limits.FILE_BYTES // limits.MB:,} MB a file")
         try:
-            return self._read()
+            with self._open() as file:
+                yield file
         except OSError as error:
             raise InputError(f"{self.where}: cannot be read: {error.strerror or error}") from None
+
+    def read(self) -> bytes:
+        with self.opened() as file:
+            return file.read(self.size + 1)
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ def open_container(path: Path) -> Container:
 
 def file_member(path: Path, root: Path | None = None) -> Member:
     inner = PurePosixPath(path.relative_to(root or path.parent).as_posix())
-    return Member(inner, str(path), path.stat().st_size, path.read_bytes)
+    return Member(inner, str(path), path.stat().st_size, lambda: path.open("rb"))
 
 
 def _is_litter(name: str) -> bool:
@@ -109,7 +119,7 @@ def _zip_members(path: Path) -> list[Member]:
         name = _entry_name(entry).replace("\\", "/")
         inner, where = PurePosixPath(name), f"{path}/{name}"
         if not name.endswith("/") and not any(_is_litter(part) for part in inner.parts if part != ".."):
-            members.append(Member(inner, where, entry.file_size, partial(_read_entry, path, entry, where)))
+            members.append(Member(inner, where, entry.file_size, partial(_open_entry, path, entry, where)))
     return sorted(members, key=lambda member: member.path)
 
 
@@ -122,14 +132,15 @@ def _entry_name(entry: zipfile.ZipInfo) -> str:
     return entry.filename
 
 
-def _read_entry(path: Path, entry: zipfile.ZipInfo, where: str) -> bytes:
+@contextlib.contextmanager
+def _open_entry(path: Path, entry: zipfile.ZipInfo, where: str) -> Iterator[io.BufferedReader]:
     if entry.flag_bits & 1:
         raise InputError(f"{where}: protected by a password; unpack it and give the folder")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # Python unpacks the other methods without a bound, whatever size the zip declares.
         raise InputError(f"{where}: compressed by an unusual method; unpack it and give the folder")
     with _opened_zip(path, where) as archive, archive.open(entry) as file:
-        return file.read(entry.file_size + 1)
+        yield io.BufferedReader(cast(io.RawIOBase, file), _BUFFER_BYTES)
 
 
 @contextlib.contextmanager

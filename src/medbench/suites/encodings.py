@@ -1,7 +1,9 @@
 """Bytes to text, in the encodings that Chinese users' tools save."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
 
 from medbench.errors import InputError
 
@@ -20,8 +22,28 @@ _SAMPLE_BYTES = 1_000_000
 
 def decode(data: bytes) -> str:
     """The text, with every line end as a line feed. A bad byte spoils its own line, not the file."""
-    text = data.decode(encoding_of(data), _MARK_BAD_BYTES).removeprefix("\ufeff")
+    return decode_as(data, encoding_of(data))
+
+
+def decode_as(data: bytes, encoding: str) -> str:
+    text = data.decode(encoding, _MARK_BAD_BYTES).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def transcoded_lines(file: io.BufferedReader, encoding: str) -> Iterator[bytes]:
+    """In UTF-8, in which a byte that could not be read stays unreadable."""
+    with io.TextIOWrapper(file, encoding, _MARK_BAD_BYTES) as text:
+        yield from (line.encode("utf-8", "surrogatepass") for line in text)
+
+
+def encoding_of_stream(file: io.BufferedReader) -> str:
+    """Told by its start, and by the first stretch that is not ASCII."""
+    head = file.read(_SAMPLE_BYTES)
+    if wide := _wide_encoding(head):
+        return wide
+    while head.isascii() and head:
+        head = file.read(_SAMPLE_BYTES)
+    return _narrow_encoding(head + file.read(64))
 
 
 def encoding_of(data: bytes) -> str:
@@ -54,8 +76,7 @@ def _narrow_encoding(data: bytes) -> str:
     if start is None:
         return "utf-8"
     sample = data[start.start() : start.start() + _SAMPLE_BYTES]
-    as_utf8 = sample.decode("utf-8", _MARK_BAD_BYTES)
-    bad = len(UNDECODED.findall(as_utf8))
+    bad = len(sample) - len(sample.decode("utf-8", "ignore").encode())
     high_bytes = len(sample) - len(sample.decode("ascii", "ignore"))
     return "gb18030" if bad * 4 > high_bytes else "utf-8"
 

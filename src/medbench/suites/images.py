@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -86,9 +87,8 @@ class ImageSurvey:
     faults: list[str] = field(default_factory=list)
 
 
-def survey_images(rows: list[Row], folder: ImageFolder | None, where: str) -> ImageSurvey:
-    rows = [row for row in rows if row.image_names]
-    if not rows or folder is None:
+def survey_images(rows: Iterable[Row], folder: ImageFolder | None, where: str) -> ImageSurvey:
+    if folder is None:
         return ImageSurvey()
     if not folder.exists:
         return ImageSurvey(faults=[f"{where}: its rows have images, and there is no folder {folder.path}"])

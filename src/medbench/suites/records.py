@@ -2,14 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from medbench.errors import InputError
 from medbench.suites import limits
 from medbench.suites.encodings import UNDECODED
 
+T = TypeVar("T")
+
+_CONTAINERS = (dict, list)
 _DECODER = json.JSONDecoder()
 # A byte-order mark is left between rows by joining files; ^Z ends a file joined by Windows' copy.
 # Code fences and comments come with rows pasted from a chat.
@@ -34,20 +39,36 @@ class Damage:
     cause: str
 
 
-def parse_records(text: str, where: str) -> Iterator[Record | Damage]:
+def parse_records(text: str, where: str, first_line: int = 1) -> Iterator[Record | Damage]:
     """Every object in the text, carrying on past a damaged one."""
     if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT_MARKER.search(text)):
-        line = text.count("\n", 0, marker.start()) + 1
+        line = text.count("\n", 0, marker.start()) + first_line
         raise InputError(f"{where}: line {line}: a merge-conflict marker; resolve the conflict first")
+    return capped(_scan(text, where, first_line), where)
+
+
+def capped(records: Iterable[T | Damage], where: str) -> Iterator[T | Damage]:
     damaged = 0
-    for found in _scan(text, where):
-        damaged += isinstance(found, Damage)
-        if damaged > limits.DAMAGED_ROWS_PER_FILE:
+    for found in records:
+        if isinstance(found, Damage) and (damaged := damaged + 1) > limits.DAMAGED_ROWS_PER_FILE:
             raise InputError(
                 f"{where}: line {found.line}: more than {limits.DAMAGED_ROWS_PER_FILE:,} damaged rows; "
                 "this is not a JSON Lines file"
             )
         yield found
+
+
+def decode_strictly(line: bytes) -> object:
+    """None unless it is one value of strict JSON in UTF-8."""
+    try:
+        return msgspec.json.decode(line)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        pass
+    try:
+        # msgspec refuses the lone surrogates that models sometimes write.
+        return json.loads(line.decode(), parse_constant=int)
+    except (ValueError, RecursionError):
+        return None
 
 
 def encode_record(value: object, indent: int | None = None) -> bytes:
@@ -58,11 +79,11 @@ def encode_record(value: object, indent: int | None = None) -> bytes:
     return text.encode("utf-8", "backslashreplace") + b"\n"
 
 
-def _scan(text: str, where: str) -> Iterator[Record | Damage]:
+def _scan(text: str, where: str, first_line: int) -> Iterator[Record | Damage]:
     array = _ARRAY_START.match(text)
     in_array = array is not None
     position = array.end() if array else 0
-    line, counted = 1, 0
+    line, counted = first_line, 0
     while True:
         gap = _BETWEEN_ROWS.match(text, position)
         start = gap.end() if gap else position
@@ -94,7 +115,7 @@ def _read_one(text: str, start: int, line: int, where: str) -> tuple[Record | Da
             f"{where}: line {line}: a row over the limit of {limits.ROW_CHARACTERS:,} characters"
         )
     brackets = text.count("{", start, end) + text.count("[", start, end)
-    if brackets > limits.NESTING_DEPTH and _deeper_than(value, limits.NESTING_DEPTH):
+    if brackets > limits.NESTING_DEPTH and deeper_than(value, limits.NESTING_DEPTH):
         raise InputError(too_deep)
     if UNDECODED.search(text, start, end):
         return Damage(line, _NOT_TEXT), end
@@ -126,7 +147,8 @@ def _broken(text: str, start: int, end: int, line: int, error: ValueError) -> Da
         return Damage(line, "broken JSON: a number is too long")
     if error.pos >= start + len(text[start:end].rstrip()) or error.msg.startswith("Unterminated"):
         return Damage(line, "broken JSON: the row is cut short")
-    return Damage(error.lineno, f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}")
+    at_line = line + text.count("\n", start, error.pos)
+    return Damage(at_line, f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}")
 
 
 def _next_row_start(text: str, start: int) -> int:
@@ -139,8 +161,12 @@ def _next_row_start(text: str, start: int) -> int:
     return found.end() if found else len(text)
 
 
-def _deeper_than(value: object, levels: int) -> bool:
-    if not isinstance(value, dict | list):
+def deeper_than(value: object, levels: int) -> bool:
+    if not isinstance(value, _CONTAINERS):
         return False
-    children = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_deeper_than(child, levels - 1) for child in children)
+    if levels == 0:
+        return True
+    for child in value.values() if isinstance(value, dict) else value:
+        if isinstance(child, _CONTAINERS) and deeper_than(child, levels - 1):
+            return True
+    return False

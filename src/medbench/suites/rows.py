@@ -1,22 +1,35 @@
 """One row of a question or answer file."""
 
 import hashlib
+import json
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from medbench.catalog import Dataset, Kind
 from medbench.question import Question
+from medbench.suites.records import decode_strictly
 
 DEPARTMENT = "department"
 """The field of `other` that names a question's clinical department."""
 
 
-@dataclass(frozen=True, slots=True)
 class Row:
-    line: int
-    fields: dict[str, Any]
-    """Every key as it was read, so that a submission gives them all back."""
+    """Parsed only when it is looked into, and sent between processes as the bytes that it was."""
+
+    __slots__ = ("_fields", "line", "raw")
+
+    def __init__(self, line: int, raw: bytes, fields: dict[str, Any] | None = None) -> None:
+        self.line, self.raw, self._fields = line, raw, fields
+
+    def __reduce__(self) -> tuple[type["Row"], tuple[int, bytes]]:
+        return Row, (self.line, self.raw)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Every key as it was read, so that a submission gives them all back."""
+        if self._fields is None:
+            self._fields = cast(dict[str, Any], decode_strictly(self.raw) or json.loads(self.raw))
+        return self._fields
 
     @property
     def prompt(self) -> str:
@@ -60,6 +73,8 @@ class Row:
     @property
     def image_names(self) -> tuple[str, ...]:
         paths = self.fields.get("img_path")
+        if not paths:
+            return ()
         return tuple(
             str(path) for path in (paths if isinstance(paths, list) else [paths]) if not is_blank(path)
         )
@@ -67,12 +82,16 @@ class Row:
     @property
     def image_mark(self) -> bytes:
         """Tells apart rows that ask the same of other images. Empty for a row of text alone."""
-        return b"".join(b"\0" + prompt_bytes(name) for name in self.image_names)
+        names = self.image_names
+        return b"\0" + prompt_bytes("\0".join(names)) if names else b""
 
     @property
     def digest(self) -> str:
         """Stands for the prompt when answers are matched. Blind to spacing, which editors change."""
-        return hashlib.sha256(prompt_bytes("".join(self.prompt.split())) + self.image_mark).hexdigest()[:16]
+        solid = prompt_bytes(self.prompt.replace("\u3000", "").replace("\xa0", "")).translate(
+            None, b" \t\r\n"
+        )
+        return hashlib.sha256(solid + self.image_mark).hexdigest()[:16]
 
     def question(self, dataset: Dataset | None) -> Question:
         options = self.fields.get("options")

@@ -1,6 +1,7 @@
 """What a run's folder stores. Every later release must open what this one wrote."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,9 @@ from medbench.errors import InputError
 from medbench.readers.reasoning import omits_opening_tag, without_reasoning
 from medbench.reply import Reply, Stop
 from medbench.suites.containers import RUN_MANIFEST
+from medbench.suites.matching import Key
+from medbench.suites.records import decode_strictly, encode_record
+from medbench.suites.spool import Spool
 
 RUN_FORMAT = 1
 JOURNAL = "replies.jsonl"
@@ -47,42 +51,64 @@ class Entry(msgspec.Struct, frozen=True):
     reply: Reply
 
 
-class Journal(msgspec.Struct):
+class Kept(msgspec.Struct, gc=False):
+    """What is held in memory of the entry that stands for a row."""
+
+    slot: int
+    key: Key
+    max_tokens: int
+    stop: Stop
+    """CUT also where the reply ends inside its reasoning."""
+    is_empty: bool
+    error: str
+
+
+class Journal:
     """The entry that stands for each row, and what was spent on all entries."""
 
-    entries: dict[tuple[str, int], Entry] = {}
-    damaged_lines: list[int] = []
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    starts_in_reasoning: bool = False
-    """The model was seen to close a think tag that it never opened."""
+    def __init__(self) -> None:
+        self.entries: dict[tuple[str, int], Kept] = {}
+        self.damaged_lines: list[int] = []
+        self.prompt_tokens = self.completion_tokens = 0
+        self._starts_in_reasoning = False
+        """The model was seen to close a think tag that it never opened."""
+        self._spool = Spool()
 
-    def text_of(self, reply: Reply) -> str:
-        """The reply's text, with the opening tag restored where a cut left no tag to tell by."""
+    def reply_of(self, kept: Kept) -> Reply:
+        """With the opening tag restored where a cut left no tag to tell by."""
+        reply = _decoded(self._spool.get(kept.slot)).reply
         if (
-            self.starts_in_reasoning
+            self._starts_in_reasoning
             and reply.stop is Stop.CUT
             and not without_reasoning(reply.text).had_reasoning
         ):
-            return f"<think>{reply.text}"
-        return reply.text
+            return msgspec.structs.replace(reply, text=f"<think>{reply.text}")
+        return reply
 
-    def is_cut(self, reply: Reply) -> bool:
-        return reply.stop is Stop.CUT or (
-            reply.stop is Stop.DONE and without_reasoning(reply.text).ends_in_reasoning
-        )
-
-    def add(self, entry: Entry) -> None:
-        self.starts_in_reasoning = self.starts_in_reasoning or omits_opening_tag(entry.reply.text)
-        self.prompt_tokens += entry.reply.prompt_tokens
-        self.completion_tokens += entry.reply.completion_tokens
-        key = (entry.dataset, entry.row)
-        earlier = self.entries.get(key)
-        if earlier is None or earlier.reply.stop is Stop.FAILED or without_reasoning(entry.reply.text).text:
-            self.entries[key] = entry
-        elif entry.reply.stop is not Stop.FAILED:
+    def add(self, entry: Entry, line: bytes) -> None:
+        reply, visible = entry.reply, without_reasoning(entry.reply.text)
+        self._starts_in_reasoning |= visible.had_reasoning and omits_opening_tag(reply.text)
+        self.prompt_tokens += reply.prompt_tokens
+        self.completion_tokens += reply.completion_tokens
+        place = (sys.intern(entry.dataset), entry.row)
+        earlier = self.entries.get(place)
+        if earlier is None or earlier.stop is Stop.FAILED or visible.text:
+            stop = Stop.CUT if reply.stop is Stop.DONE and visible.ends_in_reasoning else reply.stop
+            key = (entry.digest, entry.id)
+            self.entries[place] = Kept(
+                self._spool.add(line), key, entry.max_tokens, stop, not visible.text, reply.error
+            )
+        elif reply.stop is not Stop.FAILED:
             # Asked again, and nothing came of it: the earlier, cut reply is the best there is.
-            self.entries[key] = msgspec.structs.replace(earlier, max_tokens=entry.max_tokens)
+            earlier.max_tokens = entry.max_tokens
+
+
+def encode_entry(entry: Entry) -> bytes:
+    return encode_record(msgspec.to_builtins(entry))
+
+
+def _decoded(line: bytes) -> Entry:
+    return msgspec.convert(decode_strictly(line), Entry)
 
 
 def is_run_folder(path: Path) -> bool:
@@ -107,9 +133,8 @@ def read_journal(folder: Path) -> Journal:
     journal = Journal()
     for number, line in enumerate(_lines(folder / JOURNAL), 1):
         try:
-            # msgspec's own decoder refuses the lone surrogates that models sometimes write.
-            journal.add(msgspec.convert(json.loads(line), Entry))
-        except (ValueError, msgspec.ValidationError, RecursionError):
+            journal.add(_decoded(line), line)
+        except msgspec.ValidationError:
             if line.strip():
                 journal.damaged_lines.append(number)
     return journal

@@ -2,27 +2,30 @@
 
 import difflib
 import hashlib
+import json
 import os
 import tomllib
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeAlias
 
 from medbench.catalog import EDITIONS, Dataset, Layout, find_dataset
 from medbench.errors import InputError
 from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
-from medbench.suites.encodings import decode, decode_whole
+from medbench.suites.encodings import decode_whole
 from medbench.suites.images import ImageFolder
 from medbench.suites.layouts import dataset_files, detect_layout
-from medbench.suites.records import Damage, parse_records
-from medbench.suites.rows import Row, fault_of, prompt_bytes
+from medbench.suites.records import Damage
+from medbench.suites.row_store import RowStore
+from medbench.suites.rows import prompt_bytes
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
 SUITE_FILE = "medbench.toml"
 SUITE_FORMAT = 1
+_SORTED = json.JSONEncoder(sort_keys=True)
 _SAMPLE = Path(__file__).parents[1] / "sample"
 
 
@@ -30,7 +33,16 @@ _SAMPLE = Path(__file__).parents[1] / "sample"
 class QuestionFile:
     name: str
     where: str
-    rows: list[Row]
+    rows: RowStore
+    fingerprint: str
+    """Of the prompts and image names in order, so that adding the gold does not change it."""
+    gold_mark: int
+    """Of the questions with their gold, in any order."""
+    bare_lines: Sequence[int]
+    """The rows that have no gold."""
+    pointed: int
+    """How many rows have key points."""
+    has_images: bool
     images: ImageFolder | None = field(default=None, compare=False)
     """None where no row has an image."""
 
@@ -40,15 +52,7 @@ class QuestionFile:
 
     @property
     def is_labelled(self) -> bool:
-        return all(row.has_gold for row in self.rows)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Of the prompts and image names in order, so that adding the gold does not change it."""
-        digest = hashlib.sha256()
-        for row in self.rows:
-            digest.update(hashlib.sha256(prompt_bytes(row.prompt) + row.image_mark).digest())
-        return digest.hexdigest()
+        return not self.bare_lines
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,9 @@ class Suite:
         return all(file.is_labelled for file in self.files.values())
 
     def ensure_has_field(self, name: str) -> None:
-        rows = [row for file in self.files.values() for row in file.rows]
-        if not any(row.value_of(name) for row in rows):
-            fields = ", ".join(sorted({key for row in rows for key in row.other})) or "none"
+        if not any(row.value_of(name) for file in self.files.values() for row in file.rows):
+            keys = {key for file in self.files.values() for row in file.rows for key in row.other}
+            fields = ", ".join(sorted(keys)) or "none"
             raise InputError(f"{self.where}: no row has {name!r} in `other`; the fields are: {fields}")
 
     def only(self, names: Iterable[str] | None) -> Self:
@@ -119,21 +123,32 @@ def load_suite(source: StrPath) -> Suite:
 
 
 def read_questions(name: str, member: Member) -> QuestionFile:
-    rows = []
-    for found in parse_records(decode(member.read()), member.where):
-        if isinstance(found, Damage):
-            raise InputError(f"{member.where}: line {found.line}: {found.cause}")
-        if fault := fault_of(found.fields):
-            raise InputError(f"{member.where}: line {found.line}: {fault}")
-        rows.append(Row(found.line, found.fields))
+    rows, prompts, bare_lines = RowStore(), hashlib.sha256(), array("Q")
+    gold_mark = pointed = 0
+    has_images = False
+    for row in rows.fill(member):
+        if isinstance(row, Damage):
+            raise InputError(f"{member.where}: line {row.line}: {row.cause}")
+        image_mark, answer, points = row.image_mark, row.answer, row.points
+        prompts.update(hashlib.sha256(prompt_bytes(row.prompt) + image_mark).digest())
+        has_images = has_images or bool(image_mark)
+        pointed += points is not None
+        if answer is None and points is None:
+            bare_lines.append(row.line)
+        else:
+            gold = answer if isinstance(answer, str) and not points else _SORTED.encode([answer, points])
+            gold_mark += int.from_bytes(
+                hashlib.sha256(prompt_bytes("\0".join((*rows.keys[-1], gold)))).digest()
+            )
     if not rows:
         raise InputError(f"{member.where}: holds no questions")
-    return QuestionFile(name, member.where, rows)
+    return QuestionFile(
+        name, member.where, rows, prompts.hexdigest(), gold_mark, bare_lines, pointed, has_images
+    )
 
 
 def _with_images(file: QuestionFile, container: Container, member: Member) -> QuestionFile:
-    has_images = any(row.image_names for row in file.rows)
-    return replace(file, images=ImageFolder(container, member)) if has_images else file
+    return replace(file, images=ImageFolder(container, member)) if file.has_images else file
 
 
 def stated_edition(container: Container) -> str | None:

@@ -76,9 +76,9 @@ def _row(models: Sequence[Evaluation], name: str, at: int) -> dict[str, Any]:
     file = models[0].bootstraps[name].tally.file
     row, replies = file.rows[at], []
     for model in models:
-        answer = model.answers.files[file.name].answers[at] if file.name in model.answers.files else None
+        answer = model.answers.files[file.name][at] if file.name in model.answers.files else None
         raw = _as_text(answer.value if answer else None)
-        journaled = answer.reply if answer and answer.reply else Reply()
+        journaled = answer.source if answer and isinstance(answer.source, Reply) else Reply()
         replies.append(_reply(raw, journaled) | _marking(model.bootstraps[name].tally.verdicts[at]))
     return {
         "dataset": name,
