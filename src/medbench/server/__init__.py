@@ -1,0 +1,1 @@
+"""The platform: hidden answers, submissions and a leaderboard. Needs the `server` extra."""

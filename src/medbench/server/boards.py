@@ -1,0 +1,50 @@
+"""Boards, and who may see them. One that has not opened is the organiser's alone."""
+
+import re
+from pathlib import Path
+
+from sqlalchemy import select
+
+from medbench.judging.judge import Judge
+from medbench.models.choice import Endpoint
+from medbench.server.context import QUESTIONS_ZIP, Context
+from medbench.server.permissions import organiser, signed_in
+from medbench.server.refusals import Refusal, Why
+from medbench.server.schema import Board, User, now
+
+SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
+
+
+def list_boards(context: Context, actor: User | None) -> list[Board]:
+    """The newest first."""
+    with context.sessions() as session:
+        return [one for one in session.scalars(select(Board).order_by(Board.id.desc())) if _sees(actor, one)]
+
+
+def get_board(context: Context, actor: User | None, slug: str) -> Board:
+    with context.sessions() as session:
+        board = session.scalar(select(Board).where(Board.slug == slug)) if SLUG.fullmatch(slug) else None
+    if board is None or not _sees(actor, board):
+        raise Refusal(Why.NOT_FOUND, "no such board")
+    return board
+
+
+def questions_zip(context: Context, actor: User | None, slug: str) -> Path:
+    return context.board_folder(get_board(context, signed_in(actor), slug)) / QUESTIONS_ZIP
+
+
+def close_board(context: Context, actor: User | None, slug: str) -> Board:
+    board = get_board(context, organiser(actor), slug)
+    with context.sessions.begin() as session:
+        session.add(board)
+        board.closes_at = min(now(), board.closes_at or now())
+    return board
+
+
+def judge_of(board: Board) -> Judge | None:
+    """Its key comes from JUDGE_API_KEY when it is asked."""
+    return Judge(board.judge_model, Endpoint(base_url=board.judge_base_url)) if board.judge_model else None
+
+
+def _sees(actor: User | None, board: Board) -> bool:
+    return board.has_opened or (actor is not None and actor.is_organiser)

@@ -1,0 +1,109 @@
+"""Takes submissions in. Once one of these functions has returned, the submission cannot be lost."""
+
+import logging
+import secrets
+import shutil
+import threading
+from pathlib import Path
+from typing import BinaryIO
+
+from medbench.server import jobs
+from medbench.server.boards import get_board
+from medbench.server.context import Context, sync
+from medbench.server.permissions import lock_user, signed_in
+from medbench.server.quotas import ensure_may_submit
+from medbench.server.refusals import Refusal, Why, checked_line
+from medbench.server.schema import Board, Submission, Track, User
+from medbench.server.site import allowed_endpoint
+from medbench.server.upload_check import check_upload
+from medbench.suites.limits import MB
+
+_UNPACKED_PER_UPLOADED = 5
+_LONGEST_KEY, _LONGEST_NAME = 4_000, 200
+
+_log = logging.getLogger(__name__)
+# A check holds a whole upload in memory.
+_checking = threading.Lock()
+
+
+def board_to_submit_to(context: Context, actor: User | None, slug: str) -> Board:
+    """Refuses early, before an upload is read. The quota is settled when the row is written."""
+    user = signed_in(actor)
+    board = get_board(context, user, slug)
+    with context.sessions() as session:
+        ensure_may_submit(session, user, board)
+    return board
+
+
+def submit_upload(
+    context: Context, actor: User | None, slug: str, file: BinaryIO, file_name: str | None = None
+) -> Submission:
+    """Blocks while it checks, so call it off the event loop."""
+    board = board_to_submit_to(context, actor, slug)
+    submission = _draft(signed_in(actor), board, Track.UPLOAD)
+    submission.file_name = "".join(filter(str.isprintable, file_name or ""))[-_LONGEST_NAME:] or None
+    path, most = context.upload_of(submission), context.settings.max_upload_bytes
+    path.parent.mkdir()
+    try:
+        _store(file, path, most)
+        with _checking:
+            findings = check_upload(context.questions_of(board), path, most * _UNPACKED_PER_UPLOADED)
+        if findings.errors:
+            raise Refusal(Why.CHECK_FAILED, "the upload failed the check; no quota was used", findings.errors)
+        submission.warnings = findings.warnings
+        sync(path, path.parent, path.parent.parent)
+    except BaseException:
+        shutil.rmtree(path.parent, ignore_errors=True)
+        raise
+    return _accept(context, signed_in(actor), submission)
+
+
+def submit_endpoint(
+    context: Context, actor: User | None, slug: str, base_url: str, model: str, api_key: str = ""
+) -> Submission:
+    submission = _draft(signed_in(actor), board_to_submit_to(context, actor, slug), Track.API)
+    submission.endpoint_url = allowed_endpoint(context, base_url)
+    submission.endpoint_model = checked_line(model, "the model's name", _LONGEST_NAME)
+    key = api_key.strip()
+    if not (key.isascii() and key.isprintable() and len(key) <= _LONGEST_KEY):
+        raise Refusal(Why.INVALID, "the key is too long, or is not one line of ASCII; copy it again")
+    submission.endpoint_key = context.cipher.encrypt(key.encode()) if key else None
+    submission.seed = secrets.randbits(62)
+    context.submission_folder(submission).mkdir()
+    return _accept(context, signed_in(actor), submission)
+
+
+def too_large(most_bytes: int) -> Refusal:
+    return Refusal(Why.TOO_LARGE, f"over the limit of {most_bytes / MB:,g} MB")
+
+
+def _draft(user: User, board: Board, track: Track) -> Submission:
+    return Submission(user_id=user.id, board_id=board.id, track=track, folder=secrets.token_hex(12))
+
+
+def _store(source: BinaryIO, path: Path, most_bytes: int) -> None:
+    with path.open("wb") as target:
+        while chunk := source.read(MB):
+            if target.tell() + len(chunk) > most_bytes:
+                raise too_large(most_bytes)
+            target.write(chunk)
+
+
+def _accept(context: Context, user: User, submission: Submission) -> Submission:
+    try:
+        with context.sessions.begin() as session:
+            lock_user(session, user)
+            ensure_may_submit(session, user, session.get_one(Board, submission.board_id))
+            session.add(submission)
+            session.flush()
+            session.refresh(submission)
+    except Refusal:
+        # After any other error the row may have been committed, so its file stays.
+        shutil.rmtree(context.submission_folder(submission), ignore_errors=True)
+        raise
+    try:
+        jobs.enqueue(context, submission.id)
+    except Exception:
+        # The row stands, and the workers look for rows that the queue has missed.
+        _log.exception("submission %d could not be queued", submission.id)
+    return submission

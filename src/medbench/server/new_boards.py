@@ -1,0 +1,122 @@
+"""Makes a board: a labelled suite, frozen as a key and the questions to hand out."""
+
+import secrets
+import shutil
+import zipfile
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy.exc import IntegrityError
+
+from medbench.building.builder import KEY, QUESTIONS, build
+from medbench.errors import InputError
+from medbench.judging.judge import Judge
+from medbench.scoring.marking import mark_row
+from medbench.scoring.scope import describe_not_scored, scope_of
+from medbench.server.boards import SLUG, judge_of
+from medbench.server.context import QUESTIONS_ZIP, Context, sync
+from medbench.server.permissions import organiser
+from medbench.server.refusals import Refusal, Why, checked_line
+from medbench.server.schema import Board, User, now
+from medbench.server.site import plain_url
+from medbench.suites.suite import Suite, load_suite
+
+_LARGEST_QUOTA = 1_000_000
+
+
+@dataclass(frozen=True)
+class Rules:
+    title: str | None = None
+    edition: str | None = None
+    judge_model: str | None = None
+    judge_base_url: str | None = None
+    opens_at: datetime | None = None
+    closes_at: datetime | None = None
+    daily_quota: int = 5
+    total_quota: int = 50
+
+
+def create_board(
+    context: Context, actor: User | None, slug: str, suite: Suite, rules: Rules, seed: int | None = None
+) -> Board:
+    organiser(actor)
+    board = _board(slug, rules)
+    board.edition = _proved_edition(suite, rules.edition, judge_of(board))
+    folder = context.board_folder(board)
+    try:
+        # Whoever knew the seed and the source could rebuild the key.
+        build(replace(suite, edition=board.edition), folder, secrets.randbits(62) if seed is None else seed)
+        key = load_suite(folder / KEY)
+        _prove_gold(key)
+        board.datasets = {name: len(file.rows) for name, file in key.files.items()}
+        _zip(folder / QUESTIONS, folder / QUESTIONS_ZIP)
+        sync(*folder.rglob("*"), folder, folder.parent)
+        _insert(context, board)
+    except InputError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return board
+
+
+def _board(slug: str, rules: Rules) -> Board:
+    opens_at = rules.opens_at or now()
+    faults = {
+        "a board's name has up to 40 small letters, digits and hyphens": not SLUG.fullmatch(slug),
+        "the board would close before it opens": rules.closes_at and rules.closes_at <= opens_at,
+        f"a quota is from 1 to {_LARGEST_QUOTA:,}": not all(
+            1 <= quota <= _LARGEST_QUOTA for quota in (rules.daily_quota, rules.total_quota)
+        ),
+        "the judge's URL is stored, so it must be http(s) with no login or query; use JUDGE_API_KEY": (
+            rules.judge_base_url and not plain_url(rules.judge_base_url)
+        ),
+    }
+    for fault, applies in faults.items():
+        if applies:
+            raise Refusal(Why.INVALID, fault)
+    return Board(
+        slug=slug,
+        title=checked_line(rules.title or slug, "the title"),
+        folder=f"{slug}-{secrets.token_hex(4)}",
+        judge_model=rules.judge_model,
+        judge_base_url=rules.judge_base_url,
+        opens_at=opens_at,
+        closes_at=rules.closes_at,
+        daily_quota=rules.daily_quota,
+        total_quota=rules.total_quota,
+    )
+
+
+def _proved_edition(suite: Suite, edition: str | None, judge: Judge | None) -> str:
+    """Nobody should answer questions that will not count."""
+    if not any(row.has_gold for file in suite.files.values() for row in file.rows):
+        raise InputError(f"{suite.where}: has no gold; a board is made from a labelled suite")
+    scope = scope_of(suite, edition, judge)
+    if scope.not_scored:
+        raise InputError(
+            f"{suite.where}: cannot score {'; '.join(describe_not_scored(scope.not_scored))}; "
+            "mend that, or choose the others with --datasets"
+        )
+    _prove_gold(suite)
+    return scope.edition
+
+
+def _prove_gold(suite: Suite) -> None:
+    """An unreadable gold is an error that quotes it, which must come now and not in a participant's job."""
+    for file in suite.files.values():
+        for number in range(1, len(file.rows) + 1):
+            mark_row(file, number, None)
+
+
+def _zip(folder: Path, target: Path) -> None:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            archive.write(path, path.relative_to(folder))
+
+
+def _insert(context: Context, board: Board) -> None:
+    try:
+        with context.sessions.begin() as session:
+            session.add(board)
+    except IntegrityError:
+        raise Refusal(Why.NAME_TAKEN, f"there is a board named {board.slug} already") from None

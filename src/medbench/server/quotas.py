@@ -1,0 +1,48 @@
+"""How many submissions a participant has left on a board. Both tracks draw on one quota."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from medbench.server.context import Context
+from medbench.server.permissions import signed_in
+from medbench.server.refusals import Refusal, Why
+from medbench.server.schema import Board, Status, Submission, Track, User, now
+
+
+@dataclass(frozen=True)
+class Quota:
+    left_today: int
+    left_in_total: int
+
+
+def quota_of(context: Context, actor: User | None, board: Board) -> Quota:
+    with context.sessions() as session:
+        return _quota(session, signed_in(actor), board)
+
+
+def ensure_may_submit(session: Session, user: User, board: Board) -> None:
+    if not board.is_open:
+        raise Refusal(Why.BOARD_CLOSED, "this board is not open for submissions")
+    quota = _quota(session, user, board)
+    if not quota.left_in_total:
+        raise Refusal(Why.QUOTA_USED, f"your quota on this board, {board.total_quota} in total, is used up")
+    if not quota.left_today:
+        raise Refusal(
+            Why.QUOTA_USED, f"your quota of {board.daily_quota} a day is used up; it renews at 00:00 UTC"
+        )
+
+
+def _quota(session: Session, user: User, board: Board) -> Quota:
+    midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
+    total, today = session.execute(
+        select(func.count(), func.count().filter(Submission.created_at >= midnight)).where(
+            Submission.user_id == user.id,
+            Submission.board_id == board.id,
+            # A failed upload has told its sender nothing, but a failed endpoint may have seen questions.
+            (Submission.status != Status.FAILED) | (Submission.track == Track.API),
+        )
+    ).one()
+    left_in_total = max(0, board.total_quota - total)
+    return Quota(min(left_in_total, max(0, board.daily_quota - today)), left_in_total)

@@ -1,0 +1,56 @@
+"""Why a request is turned down. Every message here may be shown to whoever asked."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from medbench.errors import InputError
+
+
+class Why(StrEnum):
+    """The values are the REST API's error codes."""
+
+    INVALID = "invalid"
+    LOGIN_NEEDED = "login_needed"
+    WRONG_LOGIN = "wrong_login"
+    FORBIDDEN = "forbidden"
+    BAD_CODE = "bad_code"
+    SIGNUP_CLOSED = "signup_closed"
+    HOST_NOT_ALLOWED = "host_not_allowed"
+    NOT_FOUND = "not_found"
+    NAME_TAKEN = "name_taken"
+    BOARD_CLOSED = "board_closed"
+    NOT_SCORED = "not_scored"
+    TOO_LARGE = "too_large"
+    CHECK_FAILED = "check_failed"
+    QUOTA_USED = "quota_used"
+    TOO_MANY_LOGINS = "too_many_logins"
+
+
+_STATUSES = {
+    401: (Why.LOGIN_NEEDED, Why.WRONG_LOGIN),
+    403: (Why.FORBIDDEN, Why.BAD_CODE, Why.SIGNUP_CLOSED, Why.HOST_NOT_ALLOWED),
+    404: (Why.NOT_FOUND,),
+    409: (Why.NAME_TAKEN, Why.BOARD_CLOSED, Why.NOT_SCORED),
+    413: (Why.TOO_LARGE,),
+    422: (Why.INVALID, Why.CHECK_FAILED),
+    429: (Why.QUOTA_USED, Why.TOO_MANY_LOGINS),
+}
+
+
+class Refusal(InputError):
+    def __init__(self, why: Why, message: str, reasons: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.why = why
+        self.reasons = list(reasons)
+
+    @property
+    def status(self) -> int:
+        return next(status for status, whys in _STATUSES.items() if self.why in whys)
+
+
+def checked_line(text: str, what: str, longest: int = 100) -> str:
+    """Text that someone typed, fit to store and to show on one line."""
+    line = " ".join(text.split())
+    if not 0 < len(line) <= longest or not line.isprintable():
+        raise Refusal(Why.INVALID, f"{what} must be 1 to {longest} printable characters")
+    return line

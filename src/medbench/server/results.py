@@ -1,0 +1,62 @@
+"""What is kept of a submission's scores."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medbench.scoring.intervals import resampled
+from medbench.scoring.results import DatasetScore, Score, Scores
+from medbench.scoring.rollup import by_dimension
+from medbench.scoring.scorer import Evaluation
+
+OVERALL = "overall"
+
+
+def public_scores(scores: Scores) -> dict[str, Any]:
+    """Only what is named here, so that nothing later added to `Scores` can leak."""
+    return {
+        "edition": scores.edition,
+        # The suite's digest covers the gold, and on a small board could be used to test guesses.
+        "signature": "|".join(part for part in scores.signature.split("|") if not part.startswith("suite:")),
+        "partial": scores.partial,
+        OVERALL: _interval(scores.overall),
+        "dimensions": {name: _interval(one) for name, one in scores.dimensions.items()},
+        "datasets": {name: _dataset(one) for name, one in scores.datasets.items()},
+    }
+
+
+def draws_of(evaluation: Evaluation, submission_id: int) -> dict[str, NDArray[np.floating[Any]]]:
+    """Resampled scores, overall and by dimension. Two uploads' draws are of the same questions."""
+    bootstraps = evaluation.bootstraps
+    return {
+        name: resampled([bootstraps[file] for file in files], evaluation.scope.edition, str(submission_id))
+        for name, files in {OVERALL: list(bootstraps), **by_dimension(bootstraps)}.items()
+    }
+
+
+def pack_draws(draws: Mapping[str, NDArray[np.floating[Any]]]) -> bytes:
+    buffer = io.BytesIO()
+    arrays: dict[str, Any] = {name: one.astype(np.float32) for name, one in draws.items()}
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_draws(packed: bytes) -> dict[str, NDArray[np.float32]]:
+    with np.load(io.BytesIO(packed)) as arrays:
+        return dict(arrays)
+
+
+def _interval(score: Score) -> dict[str, Any]:
+    return {"score": score.score, "low": score.low, "high": score.high}
+
+
+def _dataset(score: DatasetScore) -> dict[str, Any]:
+    return _interval(score) | {
+        "metrics": score.metrics,
+        "questions": score.questions,
+        "rows": score.rows,
+        "outcomes": score.outcomes,
+    }

@@ -1,0 +1,207 @@
+"""Every table. A change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Enum, ForeignKey, Index, MetaData, TypeDecorator
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Track(StrEnum):
+    UPLOAD = "upload"
+    API = "api"
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SCORED = "scored"
+    FAILED = "failed"
+
+
+class Purpose(StrEnum):
+    INVITATION = "invitation"
+    RESET = "reset"
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC without a zone, which is all that SQLite can keep."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _words(choices: type[StrEnum]) -> Enum:
+    return Enum(choices, native_enum=False, length=16, values_callable=lambda all: [one.value for one in all])
+
+
+class Base(DeclarativeBase):
+    # SQLite can alter only the constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        datetime: Moment,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[str]: JSON(none_as_null=True),
+        Track: _words(Track),
+        Status: _words(Status),
+        Purpose: _words(Purpose),
+    }
+
+
+class Site(Base):
+    """The organiser's settings: one row."""
+
+    __tablename__ = "site"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    open_signup: Mapped[bool]
+    allowed_hosts: Mapped[list[str]]
+    """Each `host` or `host:port`. While there is none, the API track is off."""
+
+
+class User(Base):
+    __tablename__ = "users"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str | None]
+    is_organiser: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    label: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    revoked_at: Mapped[datetime | None]
+
+
+class WebSession(Base):
+    __tablename__ = "web_sessions"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    expires_at: Mapped[datetime]
+
+
+class Code(Base):
+    """A secret that works once: an invitation, or a password reset."""
+
+    __tablename__ = "codes"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    purpose: Mapped[Purpose]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    expires_at: Mapped[datetime]
+
+
+class LoginAttempt(Base):
+    __tablename__ = "login_attempts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name_digest: Mapped[str] = mapped_column(index=True)
+    """Not the name, since people type passwords there."""
+    address: Mapped[str] = mapped_column(index=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Board(Base):
+    __tablename__ = "boards"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    slug: Mapped[str] = mapped_column(unique=True)
+    title: Mapped[str]
+    folder: Mapped[str]
+    """The name of its folder under `boards`, with the frozen key and questions."""
+    edition: Mapped[str]
+    datasets: Mapped[dict[str, Any]]
+    """The number of rows in each file."""
+    judge_model: Mapped[str | None]
+    judge_base_url: Mapped[str | None]
+    opens_at: Mapped[datetime]
+    closes_at: Mapped[datetime | None]
+    daily_quota: Mapped[int]
+    total_quota: Mapped[int]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def has_opened(self) -> bool:
+        return self.opens_at <= now()
+
+    @property
+    def is_open(self) -> bool:
+        return self.has_opened and (self.closes_at is None or now() < self.closes_at)
+
+
+class Submission(Base):
+    """The truth about a submission. The queue only says when to look at it."""
+
+    __tablename__ = "submissions"
+    __table_args__ = (Index(None, "board_id", "track", "published_at"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    board_id: Mapped[int] = mapped_column(ForeignKey("boards.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    track: Mapped[Track]
+    folder: Mapped[str]
+    """The name of its folder under `submissions`, with the upload or the run."""
+    file_name: Mapped[str | None]
+    """As the participant named it. Only ever shown."""
+    warnings: Mapped[list[str]] = mapped_column(default=list)
+
+    status: Mapped[Status] = mapped_column(default=Status.QUEUED, index=True)
+    attempts: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    started_at: Mapped[datetime | None]
+    heartbeat_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    failure: Mapped[str | None]
+    """Shown to the participant."""
+
+    overall: Mapped[float | None]
+    scores: Mapped[dict[str, Any] | None]
+    """See `results.public_scores`."""
+    draws: Mapped[bytes | None] = mapped_column(deferred=True)
+    """Never shown. See `results.pack_draws`."""
+
+    published_at: Mapped[datetime | None]
+    is_hidden: Mapped[bool] = mapped_column(default=False)
+    model_name: Mapped[str | None]
+    organisation: Mapped[str | None]
+    parameters_billions: Mapped[float | None]
+    open_weights: Mapped[bool | None]
+
+    endpoint_url: Mapped[str | None]
+    endpoint_model: Mapped[str | None]
+    endpoint_key: Mapped[bytes | None]
+    """Encrypted, and erased when the job ends."""
+    seed: Mapped[int | None] = mapped_column(BigInteger)
+
+    board: Mapped[Board] = relationship(lazy="selectin")
+    user: Mapped[User] = relationship(lazy="selectin")
+
+    @property
+    def is_public(self) -> bool:
+        return self.published_at is not None and not self.is_hidden
