@@ -13,7 +13,7 @@ from medbench.building.builder import KEY, QUESTIONS, build
 from medbench.errors import InputError
 from medbench.judging.judge import Judge
 from medbench.scoring.marking import mark_row
-from medbench.scoring.scope import describe_not_scored, scope_of
+from medbench.scoring.scope import Scope, describe_not_scored, scope_of
 from medbench.server.boards import SLUG, judge_of
 from medbench.server.context import QUESTIONS_ZIP, Context, sync
 from medbench.server.permissions import organiser
@@ -42,7 +42,8 @@ def create_board(
 ) -> Board:
     organiser(actor)
     board = _board(slug, rules)
-    board.edition = _proved_edition(suite, rules.edition, judge_of(board))
+    scope = _proved_scope(suite, rules.edition, judge_of(board))
+    board.edition, board.without_metrics = scope.edition, list(scope.unavailable)
     folder = context.board_folder(board)
     try:
         # Whoever knew the seed and the source could rebuild the key.
@@ -87,7 +88,7 @@ def _board(slug: str, rules: Rules) -> Board:
     )
 
 
-def _proved_edition(suite: Suite, edition: str | None, judge: Judge | None) -> str:
+def _proved_scope(suite: Suite, edition: str | None, judge: Judge | None) -> Scope:
     """Nobody should answer questions that will not count."""
     if not any(row.has_gold for file in suite.files.values() for row in file.rows):
         raise InputError(f"{suite.where}: has no gold; a board is made from a labelled suite")
@@ -98,7 +99,7 @@ def _proved_edition(suite: Suite, edition: str | None, judge: Judge | None) -> s
             "mend that, or choose the others with --datasets"
         )
     _prove_gold(suite)
-    return scope.edition
+    return scope
 
 
 def _prove_gold(suite: Suite) -> None:

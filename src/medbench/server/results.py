@@ -22,6 +22,7 @@ def public_scores(scores: Scores) -> dict[str, Any]:
         # The suite's digest covers the gold, and on a small board could be used to test guesses.
         "signature": "|".join(part for part in scores.signature.split("|") if not part.startswith("suite:")),
         "partial": scores.partial,
+        "unjudged": sum(one.unjudged for one in scores.datasets.values()),
         OVERALL: _interval(scores.overall),
         "dimensions": {name: _interval(one) for name, one in scores.dimensions.items()},
         "datasets": {name: _dataset(one) for name, one in scores.datasets.items()},

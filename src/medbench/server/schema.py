@@ -138,6 +138,8 @@ class Board(Base):
     edition: Mapped[str]
     datasets: Mapped[dict[str, Any]]
     """The number of rows in each file."""
+    without_metrics: Mapped[list[str]] = mapped_column(default=list)
+    """Metrics of the edition that could not be had when the board was made, and so count for nobody."""
     judge_model: Mapped[str | None]
     judge_base_url: Mapped[str | None]
     opens_at: Mapped[datetime]
@@ -173,9 +175,13 @@ class Submission(Base):
 
     status: Mapped[Status] = mapped_column(default=Status.QUEUED, index=True)
     attempts: Mapped[int] = mapped_column(default=0)
+    setbacks: Mapped[int] = mapped_column(default=0)
+    """The attempts that went wrong, as against those cut short by the worker's end."""
+    is_refunded: Mapped[bool] = mapped_column(default=False)
+    """Whether it failed in a way that uses no quota."""
     created_at: Mapped[datetime] = mapped_column(default=now)
     started_at: Mapped[datetime | None]
-    heartbeat_at: Mapped[datetime | None]
+    retry_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
     failure: Mapped[str | None]
     """Shown to the participant."""

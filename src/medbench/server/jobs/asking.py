@@ -1,0 +1,45 @@
+"""Puts a submission's own variant of the questions to its endpoint."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from medbench.building.builder import KEY, QUESTIONS, build
+from medbench.errors import ModelError, RunStopped
+from medbench.models.base import DEFAULT_MAX_TOKENS
+from medbench.models.choice import Endpoint
+from medbench.running.jobs import remaining
+from medbench.running.runner import run
+from medbench.server.jobs.steps import RUN, Ask, Asked
+from medbench.suites.run_format import read_journal
+from medbench.suites.suite import load_suite
+
+_ROUNDS = 3
+"""Each asks again for the rows that failed."""
+
+
+def ask(step: Ask) -> Asked:
+    folder = Path(step.folder)
+    if not (folder / QUESTIONS).exists() or not (folder / KEY).exists():
+        build(load_suite(step.suite), folder, step.seed)
+    # An empty key sends none, where None would send the server's own.
+    endpoint = Endpoint(base_url=step.base_url, api_key=step.api_key or "")
+    with suppress(ModelError):
+        for _ in range(_ROUNDS):
+            if _ask_once(folder, step.model, endpoint):
+                break
+    questions, journal = load_suite(folder / QUESTIONS), read_journal(folder / RUN)
+    return Asked(
+        rows=sum(len(file.rows) for file in questions.files.values()),
+        unanswered=len(remaining(questions, journal, DEFAULT_MAX_TOKENS)),
+        has_begun=bool(journal.entries),
+    )
+
+
+def _ask_once(folder: Path, model: str, endpoint: Endpoint) -> bool:
+    try:
+        return run(folder / QUESTIONS, model, folder / RUN, endpoint=endpoint).complete
+    except RunStopped as error:
+        # Anything else, such as a full disk, is a failure of ours.
+        if not isinstance(error.__context__, ModelError):
+            raise
+        return False

@@ -1,0 +1,153 @@
+"""One attempt at a submission, and what follows from how it went."""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeAlias
+
+from cryptography.fernet import InvalidToken
+from filelock import FileLock, Timeout
+
+from medbench.building.builder import KEY
+from medbench.server.context import Context
+from medbench.server.jobs import records
+from medbench.server.jobs.performing import without_text
+from medbench.server.jobs.processes import Interrupted
+from medbench.server.jobs.steps import RUN, Ask, Asked, Crashed, Mark, Marked, Outcome, OutOfTime, Step
+from medbench.server.refusals import Refusal
+from medbench.server.schema import Submission, Track, now
+from medbench.server.site import allowed_endpoint
+
+RETRY_SECONDS = (2, 20, 120)
+"""The wait after each setback. The next one is the last."""
+MOST_ATTEMPTS = 25
+"""Ends even a job that takes its worker down each time."""
+ASKING_TIME = timedelta(hours=12)
+"""From the first attempt's start."""
+MARKING_TIME = timedelta(hours=6)
+
+Performer: TypeAlias = Callable[[Step, float], Outcome]
+"""Takes a step within so many seconds."""
+
+_OUR_FAULT = "the server could not score it; tell the organiser"
+_ALL_ASKED = "asked"
+
+_log = logging.getLogger(__name__)
+
+
+class _Failed(Exception):
+    """No retry could help. The reason is shown to the participant."""
+
+    def __init__(self, reason: str, *, is_refunded: bool) -> None:
+        self.reason, self.is_refunded = reason, is_refunded
+
+
+def attempt(context: Context, submission_id: int, perform: Performer) -> bool:
+    """False if it is finished, not yet due, or in another worker's hands."""
+    with context.sessions() as session:
+        found = session.get(Submission, submission_id)
+    if found is None:
+        return False
+    try:
+        # The system frees this lock when its holder dies, so no lease has to run out first.
+        held = FileLock(context.submission_folder(found) / ".job.lock").acquire(timeout=0)
+    except Timeout:
+        return False
+    with held:
+        submission = records.begin_attempt(context, submission_id)
+        if submission is not None:
+            _carry_out(context, submission, perform)
+    return submission is not None
+
+
+def _carry_out(context: Context, submission: Submission, perform: Performer) -> None:
+    try:
+        outcome = _outcome(context, submission, perform)
+    except Interrupted:
+        records.hand_back(context, submission)
+    except _Failed as failed:
+        _log.warning("submission %d failed: %s", submission.id, failed.reason)
+        records.record_failure(context, submission, failed.reason, is_refunded=failed.is_refunded)
+    except Exception as error:
+        _settle(context, submission, Crashed(without_text(error)))
+    else:
+        _settle(context, submission, outcome)
+
+
+def _settle(context: Context, submission: Submission, outcome: Outcome) -> None:
+    may_retry = submission.setbacks < len(RETRY_SECONDS)
+    if isinstance(outcome, Marked) and not (outcome.is_mendable and may_retry):
+        records.record_scores(context, submission, outcome)
+        return
+    _log.warning("submission %d, attempt %d: %s", submission.id, submission.attempts, _setback(outcome))
+    if may_retry:
+        records.retry_later(context, submission, RETRY_SECONDS[submission.setbacks])
+    else:
+        records.record_failure(context, submission, _OUR_FAULT, is_refunded=True)
+
+
+def _setback(outcome: Outcome) -> str:
+    if isinstance(outcome, Crashed):
+        return outcome.cause
+    return "out of time" if isinstance(outcome, OutOfTime) else "the judge left rows without a reply"
+
+
+def _outcome(context: Context, submission: Submission, perform: Performer) -> Outcome:
+    if submission.attempts > MOST_ATTEMPTS:
+        raise _Failed(_OUR_FAULT, is_refunded=True)
+    board, folder = submission.board, context.submission_folder(submission)
+    suite, answers = context.key_of(board), context.upload_of(submission)
+    if submission.track is Track.API:
+        suite, answers = folder / KEY, folder / RUN
+        # So that a retry of the scoring owes nothing to the endpoint, its key or its deadline.
+        if not (folder / _ALL_ASKED).exists():
+            if isinstance(outcome := _ask(context, submission, perform), Crashed):
+                return outcome
+            (folder / _ALL_ASKED).touch()
+    step = Mark(
+        submission_id=submission.id,
+        suite=str(suite),
+        answers=str(answers),
+        edition=board.edition,
+        without_metrics=board.without_metrics,
+        judge=board.judge_model,
+        judge_url=board.judge_base_url,
+    )
+    return perform(step, MARKING_TIME.total_seconds())
+
+
+def _ask(context: Context, submission: Submission, perform: Performer) -> Outcome:
+    assert submission.started_at
+    seconds = (submission.started_at + ASKING_TIME - now()).total_seconds()
+    if seconds <= 0:
+        raise _Failed("the server was stopped until the run's time was up", is_refunded=True)
+    outcome = perform(_ask_step(context, submission), seconds)
+    if isinstance(outcome, OutOfTime):
+        hours = ASKING_TIME / timedelta(hours=1)
+        raise _Failed(f"the endpoint did not answer every question within {hours:g} hours", is_refunded=False)
+    if isinstance(outcome, Asked) and outcome.unanswered:
+        raise _Failed(
+            f"the endpoint left {outcome.unanswered:,} of {outcome.rows:,} rows unanswered; "
+            "try its address, model name and key with `medbench run sample`",
+            is_refunded=not outcome.has_begun,
+        )
+    return outcome
+
+
+def _ask_step(context: Context, submission: Submission) -> Ask:
+    assert submission.endpoint_url and submission.endpoint_model and submission.seed is not None
+    try:
+        base_url = allowed_endpoint(context, submission.endpoint_url)
+        key = context.cipher.decrypt(submission.endpoint_key).decode() if submission.endpoint_key else ""
+    except Refusal:
+        raise _Failed("the organiser no longer allows this host", is_refunded=True) from None
+    except InvalidToken:
+        raise _Failed("the server no longer has the key; submit again", is_refunded=True) from None
+    return Ask(
+        suite=str(context.key_of(submission.board)),
+        folder=str(context.submission_folder(submission)),
+        seed=submission.seed,
+        model=submission.endpoint_model,
+        base_url=base_url,
+        api_key=key,
+    )

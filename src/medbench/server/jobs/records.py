@@ -1,0 +1,92 @@
+"""Every change that a job makes to its submission's row.
+
+An attempt's number is its licence to write: once another has begun, or the job has ended, it changes nothing.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, literal, select, update
+
+from medbench.server.context import Context
+from medbench.server.jobs.steps import Marked
+from medbench.server.results import OVERALL
+from medbench.server.schema import Moment, Status, Submission, Track, now
+
+_UNFINISHED = Submission.status.in_([Status.QUEUED, Status.RUNNING])
+
+
+def due(context: Context, track: Track) -> list[int]:
+    """Running ones too, since only an attempt to take their lock tells whether their worker lives."""
+    with context.sessions() as session:
+        found = select(Submission.id).where(_is_due(), Submission.track == track).order_by(Submission.id)
+        return list(session.scalars(found))
+
+
+def skip_waits(context: Context) -> None:
+    with context.sessions.begin() as session:
+        session.execute(update(Submission).where(_UNFINISHED).values(retry_at=None))
+
+
+def begin_attempt(context: Context, submission_id: int) -> Submission | None:
+    with context.sessions.begin() as session:
+        begun = session.scalar(
+            update(Submission)
+            .where(Submission.id == submission_id, _is_due())
+            .values(
+                status=Status.RUNNING,
+                attempts=Submission.attempts + 1,
+                started_at=func.coalesce(Submission.started_at, literal(now(), Moment)),
+                retry_at=None,
+            )
+            .returning(Submission.id)
+        )
+        return None if begun is None else session.get_one(Submission, submission_id)
+
+
+def hand_back(context: Context, attempt: Submission) -> None:
+    _write(context, attempt, status=Status.QUEUED)
+
+
+def retry_later(context: Context, attempt: Submission, seconds: float) -> None:
+    retry_at = now() + timedelta(seconds=seconds)
+    _write(context, attempt, status=Status.QUEUED, setbacks=attempt.setbacks + 1, retry_at=retry_at)
+
+
+def record_scores(context: Context, attempt: Submission, marked: Marked) -> None:
+    warnings = list(attempt.warnings)
+    if unjudged := marked.scores["unjudged"]:
+        warnings.append(f"the score is partial: the judge left {unjudged:,} rows unjudged")
+    _end(
+        context,
+        attempt,
+        status=Status.SCORED,
+        overall=marked.scores[OVERALL]["score"],
+        scores=marked.scores,
+        draws=marked.draws,
+        warnings=warnings,
+    )
+
+
+def record_failure(context: Context, attempt: Submission, reason: str, *, is_refunded: bool) -> None:
+    failure = f"{reason}; no quota was used" if is_refunded else reason
+    _end(context, attempt, status=Status.FAILED, failure=failure, is_refunded=is_refunded)
+
+
+def _is_due() -> ColumnElement[bool]:
+    return _UNFINISHED & (Submission.retry_at.is_(None) | (Submission.retry_at <= now()))
+
+
+def _end(context: Context, attempt: Submission, **values: Any) -> None:
+    """The key goes in the statement that ends the job, so that no crash can come between the two."""
+    _write(context, attempt, finished_at=now(), endpoint_key=None, **values)
+    if attempt.endpoint_key and context.engine.dialect.name == "sqlite":
+        with context.engine.connect() as connection:
+            # The write-ahead log would keep the row's earlier versions.
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _write(context: Context, attempt: Submission, **values: Any) -> None:
+    is_ours = (Submission.status == Status.RUNNING) & (Submission.attempts == attempt.attempts)
+    with context.sessions.begin() as session:
+        session.execute(update(Submission).where(Submission.id == attempt.id, is_ours).values(**values))
