@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from fastapi.testclient import TestClient
+from postgresql import fresh_database
 
 from medbench.server import accounts, tokens
 from medbench.server.app import create_app
@@ -19,6 +20,8 @@ PASSWORD = "a password for tests"
 @pytest.fixture
 def database():
     """The URL of an empty database, or None for SQLite."""
+    with fresh_database() as url:
+        yield url
 
 
 @pytest.fixture

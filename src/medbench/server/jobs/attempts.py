@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 from medbench.building.builder import KEY
 from medbench.server.context import Context
 from medbench.server.jobs import records
-from medbench.server.jobs.performing import without_text
-from medbench.server.jobs.processes import Interrupted
-from medbench.server.jobs.steps import RUN, Ask, Asked, Crashed, Mark, Marked, Outcome, OutOfTime, Step
 from medbench.server.refusals import Refusal
 from medbench.server.schema import Submission, Track, now
 from medbench.server.site import allowed_endpoint
+from medbench.server.steps.messages import RUN, Ask, Asked, Crashed, Mark, Marked, Outcome, OutOfTime, Step
+from medbench.server.steps.performing import without_text
+from medbench.server.steps.processes import Interrupted
 
 RETRY_SECONDS = (2, 20, 120)
 """The wait after each setback. The next one is the last."""
@@ -124,7 +124,11 @@ def _ask(context: Context, submission: Submission, perform: Performer) -> Outcom
     outcome = perform(_ask_step(context, submission), seconds)
     if isinstance(outcome, OutOfTime):
         hours = ASKING_TIME / timedelta(hours=1)
-        raise _Failed(f"the endpoint did not answer every question within {hours:g} hours", is_refunded=False)
+        raise _Failed(
+            f"the endpoint did not answer every question within {hours:g} hours",
+            # After a restart, some of that time was lost by us.
+            is_refunded=submission.attempts > 1,
+        )
     if isinstance(outcome, Asked) and outcome.unanswered:
         raise _Failed(
             f"the endpoint left {outcome.unanswered:,} of {outcome.rows:,} rows unanswered; "

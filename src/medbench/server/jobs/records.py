@@ -3,15 +3,17 @@
 An attempt's number is its licence to write: once another has begun, or the job has ended, it changes nothing.
 """
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, func, literal, select, update
 
 from medbench.server.context import Context
-from medbench.server.jobs.steps import Marked
 from medbench.server.results import OVERALL
 from medbench.server.schema import Moment, Status, Submission, Track, now
+from medbench.server.steps.messages import Marked
 
 _UNFINISHED = Submission.status.in_([Status.QUEUED, Status.RUNNING])
 
@@ -81,9 +83,9 @@ def _end(context: Context, attempt: Submission, **values: Any) -> None:
     """The key goes in the statement that ends the job, so that no crash can come between the two."""
     _write(context, attempt, finished_at=now(), endpoint_key=None, **values)
     if attempt.endpoint_key and context.engine.dialect.name == "sqlite":
-        with context.engine.connect() as connection:
-            # The write-ahead log would keep the row's earlier versions.
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        # The write-ahead log keeps the row's earlier versions. Writers wait on this, so it gives up soon.
+        with closing(sqlite3.connect(str(context.engine.url.database), timeout=1)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _write(context: Context, attempt: Submission, **values: Any) -> None:

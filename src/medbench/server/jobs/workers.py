@@ -10,10 +10,10 @@ from functools import partial
 from medbench.server.context import Context
 from medbench.server.jobs import records
 from medbench.server.jobs.attempts import attempt
-from medbench.server.jobs.performing import perform, without_text
-from medbench.server.jobs.processes import perform_apart
 from medbench.server.jobs.queue import Queue
 from medbench.server.schema import Track
+from medbench.server.steps.performing import perform, without_text
+from medbench.server.steps.processes import perform_apart
 
 _POLL_SECONDS = 0.2
 _SWEEP_SECONDS = 2.0

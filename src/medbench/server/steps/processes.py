@@ -10,9 +10,10 @@ from contextlib import suppress
 
 import msgspec
 
-from medbench.server.jobs.steps import Crashed, Outcome, OutOfTime, Step
+from medbench.server.steps.messages import Crashed, Outcome, OutOfTime, Step
 
-_LOWEST_PRIORITY = 19
+_NICENESS = 10
+"""A tenth of a busy core. At the lowest priority, a server under steady load would score next to nothing."""
 _WATCH_SECONDS = 0.05
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
@@ -26,7 +27,7 @@ def perform_apart(step: Step, seconds: float, stopping: threading.Event) -> Outc
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "medbench.server.jobs.performing"],
+            [sys.executable, "-P", "-m", "medbench.server.steps.performing"],
             stdin=subprocess.PIPE,
             stdout=output,
             # A warning or a traceback may quote the gold.
@@ -40,7 +41,7 @@ def perform_apart(step: Step, seconds: float, stopping: threading.Event) -> Outc
         assert process.stdin
         try:
             with suppress(ProcessLookupError, BrokenPipeError):
-                os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
+                os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + _NICENESS)
                 # Through the pipe, as it may hold a key, and arguments are there for all to see.
                 process.stdin.write(msgspec.json.encode(step) + b"\n")
             while process.poll() is None:

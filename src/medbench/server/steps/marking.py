@@ -6,8 +6,8 @@ from medbench.judging.judge import NO_REPLY, Judge
 from medbench.models.choice import Endpoint
 from medbench.scoring.scope import scope_of
 from medbench.scoring.scorer import evaluate
-from medbench.server.jobs.steps import Crashed, Mark, Marked
 from medbench.server.results import draws_of, pack_draws, public_scores
+from medbench.server.steps.messages import Crashed, Mark, Marked
 from medbench.suites.answers import load_answers
 from medbench.suites.suite import load_suite
 

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 
-from medbench.server.jobs.steps import Ask, Crashed, Outcome, Step
+from medbench.server.steps.messages import Ask, Crashed, Outcome, Step
 
 
 def perform(step: Step) -> Outcome:
     try:
         # Imported here, once the priority is low, and only what the step needs.
         if isinstance(step, Ask):
-            from medbench.server.jobs.asking import ask
+            from medbench.server.steps.asking import ask
 
             return ask(step)
-        from medbench.server.jobs.marking import mark
+        from medbench.server.steps.marking import mark
 
         return mark(step)
     except Exception as error:

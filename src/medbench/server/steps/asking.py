@@ -9,7 +9,7 @@ from medbench.models.base import DEFAULT_MAX_TOKENS
 from medbench.models.choice import Endpoint
 from medbench.running.jobs import remaining
 from medbench.running.runner import run
-from medbench.server.jobs.steps import RUN, Ask, Asked
+from medbench.server.steps.messages import RUN, Ask, Asked
 from medbench.suites.run_format import read_journal
 from medbench.suites.suite import load_suite
 
@@ -22,7 +22,7 @@ def ask(step: Ask) -> Asked:
     if not (folder / QUESTIONS).exists() or not (folder / KEY).exists():
         build(load_suite(step.suite), folder, step.seed)
     # An empty key sends none, where None would send the server's own.
-    endpoint = Endpoint(base_url=step.base_url, api_key=step.api_key or "")
+    endpoint = Endpoint(base_url=step.base_url, api_key=step.api_key)
     with suppress(ModelError):
         for _ in range(_ROUNDS):
             if _ask_once(folder, step.model, endpoint):
