@@ -2,11 +2,12 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 
 from medbench.server.accounts import find_user, folded
 from medbench.server.context import Context
-from medbench.server.credentials import digest, is_password, new_secret
+from medbench.server.credentials import digest, hash_password, is_password, new_secret
+from medbench.server.permissions import signed_in
 from medbench.server.refusals import Refusal, Why
 from medbench.server.schema import LoginAttempt, User, WebSession, now
 
@@ -31,6 +32,15 @@ def log_in(context: Context, name: str, password: str, address: str) -> User:
         raise Refusal(Why.WRONG_LOGIN, "wrong user name or password")
     _forget(context, attempt)
     return user
+
+
+def change_password(context: Context, actor: User | None, current: str, new: str, address: str) -> None:
+    """Ends every session, since the old password may have opened some."""
+    user = log_in(context, signed_in(actor).name, current, address)
+    password_hash = hash_password(new)
+    with context.sessions.begin() as session:
+        session.execute(update(User).where(User.id == user.id).values(password_hash=password_hash))
+        session.execute(delete(WebSession).where(WebSession.user_id == user.id))
 
 
 def start_session(context: Context, user: User) -> str:

@@ -146,6 +146,8 @@ class Board(Base):
     closes_at: Mapped[datetime | None]
     daily_quota: Mapped[int]
     total_quota: Mapped[int]
+    revision: Mapped[int] = mapped_column(default=0)
+    """Rises with each change to its leaderboards, by which every process knows that its cache is stale."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     @property

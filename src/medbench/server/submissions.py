@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, and_, select
+from sqlalchemy import ColumnElement, and_, select, update
 
 from medbench.server.boards import get_board
 from medbench.server.context import Context
@@ -113,4 +113,7 @@ def _change(context: Context, submission: Submission, **values: object) -> Submi
         session.add(submission)
         for name, value in values.items():
             setattr(submission, name, value)
+        session.execute(
+            update(Board).where(Board.id == submission.board_id).values(revision=Board.revision + 1)
+        )
     return submission

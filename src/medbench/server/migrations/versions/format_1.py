@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("closes_at", sa.DateTime(), nullable=True),
         sa.Column("daily_quota", sa.Integer(), nullable=False),
         sa.Column("total_quota", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_boards"),
         sa.UniqueConstraint("slug", name="uq_boards_slug"),
