@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from medbench.cli.admin import admin
 from medbench.cli.build import build
 from medbench.cli.check import check
 from medbench.cli.compare import compare
@@ -15,6 +16,8 @@ from medbench.cli.output import tell
 from medbench.cli.report import report
 from medbench.cli.run import run
 from medbench.cli.score import score
+from medbench.cli.serve import serve
+from medbench.cli.submit import submit
 from medbench.errors import MedBenchError, RunStopped
 
 app = typer.Typer(
@@ -25,8 +28,9 @@ app = typer.Typer(
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
 )
-for command in (run, check, score, compare, report, fetch, import_, build, datasets):
+for command in (run, check, score, compare, report, fetch, import_, build, datasets, submit, serve):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(admin, name="admin")
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from medbench.building.builder import KEY, QUESTIONS
 from medbench.errors import InputError
-from medbench.server.database import connect, database_url
+from medbench.server.database import SQLITE_FILE, connect, database_url
 from medbench.server.schema import Board, Submission
 from medbench.suites.atomic import WriteError, write_file
 from medbench.suites.limits import MB
@@ -23,6 +23,7 @@ from medbench.suites.limits import MB
 BOARDS, SUBMISSIONS = "boards", "submissions"
 QUESTIONS_ZIP, UPLOAD = "questions.zip", "submission.zip"
 _SECRET_FILE, _SECRET_BYTES = "secret", 32
+_POSTGRESQL_MARK = "uses-postgresql"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def open_context(
     """Makes the folder and the tables if they are missing."""
     folder = folder.resolve()
     url = database_url(folder, database)
+    _ensure_same_kind(folder, bool(database))
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in (BOARDS, SUBMISSIONS):
@@ -78,10 +80,22 @@ def open_context(
         raise WriteError(folder, error) from None
     engine = connect(url)
     try:
+        if database:
+            (folder / _POSTGRESQL_MARK).touch()
         sessions = sessionmaker(engine, expire_on_commit=False)
         yield Context(folder, engine, sessions, settings or Settings(), secret)
     finally:
         engine.dispose()
+
+
+def _ensure_same_kind(folder: Path, is_postgresql: bool) -> None:
+    """A forgotten --database would otherwise start a second, empty site in the same folder."""
+    if is_postgresql and (folder / SQLITE_FILE).exists():
+        raise InputError(
+            f"{folder}: this site is in SQLite; to move it, back up and restore into a new folder"
+        )
+    if not is_postgresql and (folder / _POSTGRESQL_MARK).exists():
+        raise InputError(f"{folder}: this site is in PostgreSQL; give --database or set MEDBENCH_DATABASE")
 
 
 def _secret(path: Path) -> bytes:

@@ -12,6 +12,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from medbench.errors import InputError
 
+SQLITE_FILE = "medbench.sqlite"
+
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x6D656462
 _BUSY_SECONDS = 30
@@ -19,7 +21,7 @@ _BUSY_SECONDS = 30
 
 def database_url(folder: Path, given: str | None) -> URL:
     if not given:
-        return URL.create("sqlite", database=str(folder / "medbench.sqlite"))
+        return URL.create("sqlite", database=str(folder / SQLITE_FILE))
     try:
         url = make_url(given)
         if url.get_backend_name() in ("postgres", "postgresql"):
@@ -68,11 +70,7 @@ def _migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    found = revision_of(connection)
+    found = MigrationContext.configure(connection).get_current_revision()
     if found is not None and found not in known:
         raise InputError(f"{connection.engine.url.database}: database format {found} needs a newer medbench")
     command.upgrade(config, "head")
-
-
-def revision_of(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()

@@ -3,27 +3,24 @@
 import logging
 import secrets
 import shutil
-import threading
 from pathlib import Path
 from typing import BinaryIO
 
 from medbench.server import jobs
 from medbench.server.boards import get_board
+from medbench.server.check_process import checker
 from medbench.server.context import Context, sync
 from medbench.server.permissions import lock_user, signed_in
 from medbench.server.quotas import ensure_may_submit
 from medbench.server.refusals import Refusal, Why, checked_line
 from medbench.server.schema import Board, Submission, Track, User
 from medbench.server.site import allowed_endpoint
-from medbench.server.upload_check import check_upload
 from medbench.suites.limits import MB
 
 _UNPACKED_PER_UPLOADED = 5
 _LONGEST_KEY, _LONGEST_NAME = 4_000, 200
 
 _log = logging.getLogger(__name__)
-# A check holds a whole upload in memory.
-_checking = threading.Lock()
 
 
 def board_to_submit_to(context: Context, actor: User | None, slug: str) -> Board:
@@ -46,8 +43,7 @@ def submit_upload(
     path.parent.mkdir()
     try:
         _store(file, path, most)
-        with _checking:
-            findings = check_upload(context.questions_of(board), path, most * _UNPACKED_PER_UPLOADED)
+        findings = checker.check(context.questions_of(board), path, most * _UNPACKED_PER_UPLOADED)
         if findings.errors:
             raise Refusal(Why.CHECK_FAILED, "the upload failed the check; no quota was used", findings.errors)
         submission.warnings = findings.warnings
@@ -64,6 +60,8 @@ def submit_endpoint(
     submission = _draft(signed_in(actor), board_to_submit_to(context, actor, slug), Track.API)
     submission.endpoint_url = allowed_endpoint(context, base_url)
     submission.endpoint_model = checked_line(model, "the model's name", _LONGEST_NAME)
+    if submission.endpoint_model == "baseline" or submission.endpoint_model.startswith("hf:"):
+        raise Refusal(Why.INVALID, "`baseline` and `hf:` name local models; give the endpoint's model name")
     key = api_key.strip()
     if not (key.isascii() and key.isprintable() and len(key) <= _LONGEST_KEY):
         raise Refusal(Why.INVALID, "the key is too long, or is not one line of ASCII; copy it again")
@@ -71,10 +69,6 @@ def submit_endpoint(
     submission.seed = secrets.randbits(62)
     context.submission_folder(submission).mkdir()
     return _accept(context, signed_in(actor), submission)
-
-
-def too_large(most_bytes: int) -> Refusal:
-    return Refusal(Why.TOO_LARGE, f"over the limit of {most_bytes / MB:,g} MB")
 
 
 def _draft(user: User, board: Board, track: Track) -> Submission:
@@ -85,7 +79,7 @@ def _store(source: BinaryIO, path: Path, most_bytes: int) -> None:
     with path.open("wb") as target:
         while chunk := source.read(MB):
             if target.tell() + len(chunk) > most_bytes:
-                raise too_large(most_bytes)
+                raise Refusal(Why.TOO_LARGE, f"over the limit of {most_bytes / MB:,g} MB")
             target.write(chunk)
 
 

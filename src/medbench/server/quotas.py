@@ -41,7 +41,8 @@ def _quota(session: Session, user: User, board: Board) -> Quota:
             Submission.user_id == user.id,
             Submission.board_id == board.id,
             # A failed upload has told its sender nothing, but a failed endpoint may have seen questions.
-            (Submission.status != Status.FAILED) | ((Submission.track == Track.API) & ~Submission.is_refunded),
+            (Submission.status != Status.FAILED)
+            | ((Submission.track == Track.API) & ~Submission.is_refunded),
         )
     ).one()
     left_in_total = max(0, board.total_quota - total)
