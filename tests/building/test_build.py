@@ -13,6 +13,11 @@ from medbench.building.prompts import compose
 from medbench.catalog import DATASETS
 from medbench.suites.suite import load_suite
 
+POINTING = (
+    "前两者，前两个都对，只有前两种，第一项和第二项，1和2都对，①和②，A～C都对，A至C，A加B，A B C，"
+    "ABC，(A)和(B)，“A”和“B”，a+b+c，非A非B，不是A也不是B，A+激素，在A的基础上加用激素"
+)
+
 
 def built(tmp_path, rows, name="Med-Exam", seed=1, out="test", **options):
     [variant] = build(load_suite(write(tmp_path / "suite", {name: rows})), tmp_path / out, seed, **options)
@@ -85,7 +90,8 @@ def test_nothing_but_the_question_is_handed_out(tmp_path):
         (("甲", "乙", "丙", "Ａ＋Ｃ"), 0),
         (("甲", "乙", "丙", "除A外都是"), 0),
         (("甲", "乙", "丙", "以上两项"), 0),
-        (("甲", "乙", "丙", "前两者"), 0),
+        (("甲", "乙", "丙", "前面都不对"), 3),
+        *((("甲", "乙", "丙", text), 0) for text in POINTING.split("，")),
     ],
 )
 def test_options_that_refer_to_others_keep_their_meaning(tmp_path, texts, fixed_from):
@@ -102,7 +108,9 @@ def test_options_that_refer_to_others_keep_their_meaning(tmp_path, texts, fixed_
     [
         ("B", "C", "D", "X"),
         ("维生素A和D", "B超", "CT", "A型或B型血"),
-        ("60岁以上", "3次以上", "50%以上", "中度以上"),
+        ("60岁以上", "3次以上", "50%以上", "主治医师以上"),
+        ("GABA", "DIC", "Ⅱ", "前者的灵敏度比后者高"),
+        ("C反应蛋白", "D-二聚体", "B细胞", "前三个月"),
     ],
 )
 def test_options_that_only_seem_to_refer_are_rotated(tmp_path, texts):

@@ -137,3 +137,23 @@ def test_candidates_hold_the_gold_among_wrong_ones(tmp_path):
     departments = offered("MedHG", candidate_departments, ["心内科"])
     assert {"心内科", "骨科"} < set(departments) and "心血管内科" not in departments
     assert len(offered("CHIP-CTC", candidate_labels, ["Age", "疾病"])) == 44
+
+
+@pytest.mark.parametrize(
+    ("stem", "last"),
+    [
+        ("该病是（D）", "痛风"),
+        ("该病是？答案：D", "痛风"),
+        ("该病是", "痛风（正确答案）"),
+        ("该病是", "痛风 【答案】D"),
+    ],
+)
+def test_a_question_that_shows_its_answer_is_skipped(tmp_path, stem, last):
+    [skip] = add(tmp_path, "Med-Exam", mcq("甲（ ）", "D"), mcq(stem, "D", (*DISEASES[:3], last))).skips
+    assert skip.place == 3 and "gives its answer away" in skip.reason
+
+
+def test_another_edition_may_not_strand_a_dataset(tmp_path):
+    add(tmp_path, "CMB-Clin", {"text": "病例", "answer": "肺炎"})
+    with pytest.raises(InputError, match="CMB-Clin is not in v3"):
+        SuiteFolder(tmp_path, "v3").rows_of(DATASETS["MedHC"])

@@ -42,3 +42,10 @@ def test_score_and_compare_write_their_tables(tmp_path):
         tmp_path / "t.md"
     ).read_text("utf-8")
     assert "ends in .md or .csv" in cli("score", suite, suite, "--table", tmp_path / "t.xlsx").stderr
+
+
+def test_a_table_replaces_only_an_earlier_table_and_stays_out_of_the_questions(tmp_path):
+    key = write(tmp_path / "key", {"Med-Exam": [choice("题", "A")]})
+    (tmp_path / "bank.csv").write_text("题目,答案\n", encoding="utf-8")
+    outputs = ["t.csv", "t.csv", "bank.csv", "questions/t.csv"]
+    assert [cli("score", key, key, "--table", tmp_path / name).returncode for name in outputs] == [0, 0, 2, 2]

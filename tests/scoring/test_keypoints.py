@@ -225,3 +225,17 @@ def test_recall_on_published_points(real_data):
     assert recall([points[::-1] for points in questions]) >= 98
     assert recall(questions[1:] + questions[:1]) <= 10
     assert 45 <= recall([points[number % 2 :: 2] for number, points in enumerate(questions)]) <= 57
+
+
+@pytest.mark.parametrize(
+    ("point", "reply", "is_met"),
+    [
+        ("血压控制在130/80mmHg以下", "血压控制在130/80mmHg以上", False),
+        ("糖化血红蛋白控制在7%以下", "糖化血红蛋白控制在7%以上", False),
+        ("糖化血红蛋白控制在7%以下", "糖化血红蛋白应控制在<7%", True),
+        ("发病4.5小时以内溶栓", "发病4.5小时以后溶栓", False),
+        ("发病4.5小时以内溶栓", "应在发病4.5小时内溶栓", True),
+    ],
+)
+def test_a_limit_keeps_its_direction(point, reply, is_met):
+    assert met([point], reply) == [is_met]

@@ -1,5 +1,6 @@
 """Drafts to labelled rows: the gold checked and stored as a value, and a prompt around the question."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
@@ -17,6 +18,9 @@ from medbench.readers.options import options_of
 from medbench.suites.rows import is_blank
 
 _OPTION_KINDS = (Kind.OPTION, Kind.OPTIONS)
+_MARKED_OPTION = re.compile(
+    r"[(（【\[](?:正确|(?:正确|标准|参考)?答案)[)）】\]]|答案[:：]|(?<=\w{2})\s*[✓✔√]$"
+)
 
 
 def label(drafts: Sequence[Draft], dataset: Dataset) -> Iterator[tuple[Draft, dict[str, Any]] | Skip]:
@@ -49,9 +53,21 @@ def _checked(draft: Draft, dataset: Dataset) -> Draft | Skip:
         return draft.skipped(f"the answer {shown!r} is not {what}")
     if options and not set(filter(str.isalpha, str(gold))) <= set(ascii_uppercase[: len(options)]):
         return draft.skipped(f"the answer {shown!r} is beyond the {len(options)} options")
+    if options and (mark := _answer_mark(draft, str(gold))):
+        return draft.skipped(f"the question gives its answer away, with {mark!r}; remove that")
     if dataset.kind is Kind.LABEL and not (isinstance(gold, list) and len(gold) == 1):
         return draft.skipped(f"the answer {shown!r} is not one label")
     return replace(draft, answer=gold)
+
+
+def _answer_mark(draft: Draft, gold: str) -> str | None:
+    """Question banks often keep the answer in the stem's blank, or beside an option."""
+    letters = "[ ,，、]*".join(filter(str.isalpha, gold))
+    in_stem = re.search(
+        rf"[(（]\s*{letters}\s*[)）][\s。:：]*$|答案[】\]]?[是为:：\s]*{letters}(?![A-Za-z])", draft.text
+    )
+    in_options = (_MARKED_OPTION.search(option) for option in draft.options)
+    return next((found[0] for found in (in_stem, *in_options) if found), None)
 
 
 def _question_fault(draft: Draft, kind: Kind) -> str | None:

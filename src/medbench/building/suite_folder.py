@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from medbench.catalog import LAYOUTS, Dataset, Layout, parts_of
+from medbench.catalog import LAYOUTS, Dataset, Layout, find_dataset, parts_of
 from medbench.errors import InputError
 from medbench.suites.atomic import replacing, write_file
 from medbench.suites.containers import Member, open_container
@@ -61,11 +61,12 @@ class SuiteFolder:
             )
         present = detect_layout(open_container(self.path), files) if files else None
         edition = self._wanted or self._stated() or (present.edition if present else min(dataset.metrics))
-        if edition not in dataset.metrics:
-            raise InputError(
-                f"{self.path}: {dataset.name} is not in {edition}, but in {', '.join(dataset.metrics)}; "
-                "give --edition, or another --out"
-            )
+        for one in (dataset, *filter(None, map(find_dataset, files if self._wanted else ()))):
+            if edition not in one.metrics:
+                raise InputError(
+                    f"{self.path}: {one.name} is not in {edition}, but in {', '.join(one.metrics)}; "
+                    "give another --edition, or another --out"
+                )
         layout = LAYOUTS[dataset.track if edition == "v4" else "MedBench"]
         if present and present is not layout:
             raise InputError(

@@ -53,7 +53,7 @@ def _next_steps(result: RunResult) -> list[str]:
         elif result.scores:
             step = "`medbench score --details FILE` shows how each reply was read"
         else:
-            step = "upload it to the MedBench platform, which holds the answers"
+            step = "upload it to the MedBench platform or, if the test is your own, score it against its key"
         return [f"Submission: {result.submission}", f"Next: {step}."]
     missing = ", ".join(f"{name} {count:,}" for name, count in result.remaining.items())
     remain = sum(result.remaining.values())

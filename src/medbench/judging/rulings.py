@@ -18,6 +18,8 @@ _STATED_GRADE = re.compile(
     r"(\d+(?:\.\d+)?)(?: ?/ ?5(?!\d))?( ?[-~/到至或] ?\d)?",
     re.IGNORECASE,
 )
+_DENIED = re.compile(r"(?:[不未没非]|无法|\bnot\b)[^,。.;\n]*\Z", re.IGNORECASE)
+_POINTS_GIVEN = re.compile(r"(?<![扣减\d/.])(?<!满分)(\d) ?分(?![钟制])")
 _LONGEST_REASON = 2_000
 
 Decision = int | tuple[bool, ...]
@@ -68,14 +70,19 @@ def _grade(value: object) -> int | None:
     return int(digits) if digits in map(str, range(HIGHEST_GRADE + 1)) else None
 
 
-def _grades_in(text: str, request: Request) -> Iterator[int | None]:
-    """In prose. A number that opens the text is a grade only if it is all of the text."""
-    if request.points is None:
-        narrow = fold_width(text)
-        for found in _STATED_GRADE.finditer(narrow):
-            is_labelled = any(character.isalpha() for character in found[0][: found.start(1) - found.start()])
-            if is_labelled or not narrow[found.end() :].strip("分。.]* "):
-                yield None if found[2] else _grade(found[1])
+def _grades_in(text: str, request: Request) -> list[int | None]:
+    """In prose, where a grade that is denied, or any other beside it, makes the whole unclear."""
+    if request.points is not None:
+        return []
+    narrow = fold_width(text)
+    grades: list[int | None] = []
+    for found in _STATED_GRADE.finditer(narrow):
+        is_labelled = any(map(str.isalpha, narrow[found.start() : found.start(1)]))
+        # A number that opens the text is a grade only if it is all of the text.
+        if is_labelled or not narrow[found.end() :].strip("分。.]* "):
+            is_denied = _DENIED.search(narrow, max(0, found.start() - 12), found.start())
+            grades.append(None if found[2] or is_denied else _grade(found[1]))
+    return grades and grades + [_grade(number) for number in _POINTS_GIVEN.findall(narrow)]
 
 
 def _planted(request: Request) -> Iterator[Decision]:

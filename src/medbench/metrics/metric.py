@@ -28,6 +28,8 @@ class Mark:
     went_to_judge: bool = False
     grade: float | None = None
     """From 0 to 1."""
+    stand_in: float = 0.0
+    """For an unjudged reply, the mean grade of its dataset."""
 
     @property
     def earns(self) -> bool:

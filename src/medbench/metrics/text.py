@@ -5,6 +5,9 @@ import numpy as np
 from medbench.metrics.metric import Floats, Mark, Metric, per_row, percentage, ratio
 from medbench.metrics.overlap import ORDERS
 
+# The weight of a stand-in grade: it shows only in a group of rows that has no real one.
+_NEXT_TO_NOTHING = 2.0**-40
+
 
 def _count_ngrams(mark: Mark) -> tuple[int, ...]:
     return *mark.overlap.matches, *mark.overlap.ngrams, mark.overlap.reference_length, mark.right, 1
@@ -24,7 +27,9 @@ def _bleu(totals: Floats) -> Floats:
 
 
 def _count_grades(mark: Mark) -> tuple[float, ...]:
-    return mark.grade or 0, mark.grade is not None, mark.went_to_judge, 1
+    if mark.went_to_judge and mark.grade is None:
+        return _NEXT_TO_NOTHING * mark.stand_in, _NEXT_TO_NOTHING, 1, 1
+    return mark.grade or 0, mark.went_to_judge, mark.went_to_judge, 1
 
 
 def _judge(totals: Floats) -> Floats:

@@ -16,6 +16,7 @@ from medbench.suites.suite import StrPath, load_suite
 
 LEVEL = 0.05
 _OVERALL = "the overall score"
+_MOST_NAMED = 10
 _FEWEST_SHUFFLES = 10_000
 # So that the smallest p-value that shuffling can show is still a fifth of the level once it is adjusted.
 _SHUFFLES_PER_TEST = 100
@@ -136,6 +137,8 @@ def _summary(models: Sequence[str], differences: Mapping[str, Difference]) -> st
 
 
 def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 

@@ -104,7 +104,7 @@ def _unseen_questions(tally: Tally) -> list[Floats]:
     at a random weight, gives what Jeffreys' interval does for accuracy, and serves every metric.
     """
     scores = tally.score(tally.counts)
-    is_rare = {False: (scores < 100).sum() < _FEW, True: (scores > 0).sum() < _FEW}
+    is_rare = {False: (scores < 100 - 1e-9).sum() < _FEW, True: (scores > 0).sum() < _FEW}
     return [
         tally.count([[mark.as_if(right) for mark in marks] for marks in tally.questions]).mean(axis=0)
         for right in (False, True)

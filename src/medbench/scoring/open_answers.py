@@ -1,8 +1,10 @@
 """The later editions' metrics for open answers: key points, BERTScore and a judge's grade."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from medbench.judging.judge import Judge, rulings
 from medbench.judging.requests import Request, grade_request, points_request
@@ -68,6 +70,7 @@ def ask_judge(judge: Judge, to_grade: Sequence[Marked], to_decide: Sequence[Mark
     found = rulings(judge, (request for _, request in grades + points), journals)
     for one, request in grades:
         _set_grade(one, found[request.id])
+    _add_stand_ins([one for one, _ in grades])
     for one, request in points:
         ruling = found[request.id]
         if isinstance(ruling.decision, tuple):
@@ -75,6 +78,17 @@ def ask_judge(judge: Judge, to_grade: Sequence[Marked], to_decide: Sequence[Mark
             _set_points(one, list(zip(texts, ruling.decision, strict=True)))
         else:
             one.verdict = replace(one.verdict, unjudged=one.verdict.unjudged or ruling.reason)
+
+
+def _add_stand_ins(rows: Sequence[Marked]) -> None:
+    grades: defaultdict[str, list[float]] = defaultdict(list)
+    for one in rows:
+        if one.mark.grade is not None:
+            grades[one.verdict.dataset].append(one.mark.grade)
+    means = {name: fmean(found) for name, found in grades.items()}
+    for one in rows:
+        if one.mark.grade is None:
+            one.mark = replace(one.mark, stand_in=means.get(one.verdict.dataset, 0))
 
 
 def _clauses_met(reference: Sections, reply: Sections) -> list[tuple[str, bool]]:

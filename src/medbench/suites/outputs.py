@@ -12,6 +12,8 @@ from medbench.suites.run_format import JOURNAL, SCORES, is_run_folder
 from medbench.suites.suite import SUITE_FILE, StrPath, locate, user_path
 
 _ROW_START = re.compile(r'\s*[\[{].*"question"\s*:', re.DOTALL)
+_SHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
+_OUR_TABLES = (b'\xef\xbb\xbf"Level","Name"', b'\xef\xbb\xbf"First","Second"')
 _HEAD_BYTES = 65_536
 
 
@@ -27,7 +29,11 @@ def output_path(output: StrPath, inputs: Iterable[StrPath]) -> Path:
         or (in_a_run and target.name in (RUN_MANIFEST, JOURNAL, SCORES))
         or _holds_data(target)
     ):
-        raise InputError(f"{path}: holds questions or replies, and is not overwritten; write it elsewhere")
+        raise InputError(f"{path}: may hold questions or replies, and is not overwritten; write it elsewhere")
+    if any(
+        target.is_relative_to(source.with_name("questions")) for source in sources if source.name == "key"
+    ):
+        raise InputError(f"{path}: would put the gold among the questions to hand out; write it elsewhere")
     among_rows = any(target.is_relative_to(source) and not is_run_folder(source) for source in sources)
     if among_rows and not in_a_run and (holds_rows(target) or target.name == SUITE_FILE):
         raise InputError(f"{path}: would be taken for a file of questions or answers; write it elsewhere")
@@ -42,4 +48,6 @@ def _holds_data(path: Path) -> bool:
             head = file.read(_HEAD_BYTES)
     except OSError:
         return True
+    if path.suffix.lower() in _SHEETS:
+        return bool(head) and not head.startswith(_OUR_TABLES)
     return head.startswith(b"PK") or bool(_ROW_START.match(decode(head)))

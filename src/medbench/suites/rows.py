@@ -10,6 +10,7 @@ from medbench.question import Question
 
 DEPARTMENT = "department"
 """The field of `other` that names a question's clinical department."""
+_IMPORTED_AS = {"科室": DEPARTMENT, "难度": "difficulty"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Row:
 
     def value_of(self, field: str) -> str:
         """A field of `other` as text, or "" if the row lacks it."""
-        value = self.other.get(field)
+        value = self.other.get(field, self.other.get(_IMPORTED_AS.get(field, field)))
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         if isinstance(value, list):

@@ -87,7 +87,10 @@ def _events(records: list[Parts]) -> object:
 
 def _fields(records: list[Parts]) -> object:
     if records[0].keys() != {FIELD, VALUE}:
-        return {name: value for name, value in records[0].items() if value}
+        # A blank cell is still asked for, or the prompt would tell which fields the record has.
+        return (
+            {name: value or "未知" for name, value in records[0].items()} if any(records[0].values()) else {}
+        )
     fields: Parts = {}
     for record in records:
         if not record[FIELD] or fields.setdefault(record[FIELD], record[VALUE]) != record[VALUE]:

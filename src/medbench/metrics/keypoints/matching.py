@@ -133,6 +133,12 @@ class _Stretch:
     def _has_amounts_and_drugs(self) -> bool:
         if any(word[0] == "#" and word not in self._words for word in self._point.words):
             return False
+        # An amount without its 以下 or 以上 is another amount.
+        if any(
+            one in "<>" and after[0] == "#" and one not in self._words
+            for one, after in pairwise(self._point.words)
+        ):
+            return False
         stretch = "".join(self._reply.words[self._span.start : self._span.stop])
         drugs = DRUG.finditer("".join(word if _is_character(word) else "\n" for word in self._point.words))
         # The first of four characters may belong to the word before a short name.

@@ -14,6 +14,9 @@ _PHRASES = sorted((word for word in _REWRITES if not word.isascii() and len(word
 _TERM = re.compile(
     rf"(?=[\d一二三四五六七八九两十半])({QUANTITY})|({'|'.join(_PHRASES)}|[a-z]++\d*+(?![.\d])|[a-z]++|[^\W_]|[↑↓<>≤≥+])"
 )
+_LIMIT = re.compile(
+    rf"(?=[\d一二三四五六七八九两十半])({QUANTITY}) ?(?:及|或)?(?:(以上|以外)|以下|以内|之内|内)"
+)
 _PER_DAY = re.compile(r"(?<![\d十])[一1][日天](?=[\d一二两三四五六].{0,2}次)")
 _TIMES_A_DAY = re.compile(r"(?<![a-z])(qd|bid|tid|qid)(?![a-z])|(\d)次/[日天d]")
 _LATIN_TIMES = {"qd": "1", "bid": "2", "tid": "3", "qid": "4"}
@@ -47,4 +50,6 @@ def terms_of(text: str, *, keep_fillers: bool = False) -> Terms:
 
 def _folded(clause: str) -> str:
     clause = _PER_DAY.sub("每日", fold_width(clause).casefold().replace("(-)", "阴性"))
+    if "以" in clause or "内" in clause:
+        clause = _LIMIT.sub(lambda limit: f"{'>' if limit[2] else '<'}{limit[1]}", clause)
     return _TIMES_A_DAY.sub(lambda times: f"每日{times[2] or _LATIN_TIMES[times[1]]}次", clause)
