@@ -1,7 +1,7 @@
 """Makes a labelled pool in MedBench's mix of datasets and lengths, with a model's answers to it.
 
-Its rows are the sample's, padded with worked examples to the length of the official prompts. The characters of
-each case are swapped for others at random, so that no two questions are alike and no cache can flatter us.
+Its rows are the sample's, padded with worked examples to the length of the official prompts. The characters
+of each case are swapped for others at random, so that no two questions are alike and no cache can flatter us.
 """
 
 import argparse
@@ -51,8 +51,9 @@ def padding(questions, size):
         case = rows[0]["question"].split("\n\n", 1)[-1]
         example = f"任务示例：\n{case}\n{rows[0]['answer']}\n\n"
         if len(text.encode()) + len(example.encode()) / 2 > lacking:
-            return text
+            break
         text += example
+    return text
 
 
 def dataset_rows(name, rows_wanted, size):
