@@ -1,0 +1,196 @@
+"""Measures medbench beside its baselines, and prints the ratios. Needs the `benchmark` extra."""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from baselines import lines_in
+from harness import BASELINE, HERE, MEDBENCH, measure, peer, stub
+from pool import make_pool
+
+from medbench.metrics.overlap import rouge_l
+from medbench.readers.text import tokens
+
+AT_ONCE = 64
+REPEATS = 5
+
+
+def show(what, figure, target, detail=""):
+    bound, limit = target.split()[:2]
+    is_met = figure <= float(limit) if bound == "<=" else figure >= float(limit)
+    print(f"{what:<58}{figure:>9.2f}   {target:<9}{'met' if is_met else 'MISSED':<8}{detail}", flush=True)
+
+
+class Bench:
+    def __init__(self, work, data, stub_script):
+        self.work, self.data, self.stub = work, data, stub_script
+
+    def pool(self, rows):
+        folder = self.work / f"pool-{rows}"
+        if not folder.exists():
+            make_pool(folder.with_suffix(".part"), rows).rename(folder)
+        return folder
+
+    def download(self):
+        return self.data / "official" / "v2" if self.data else self.pool(2_337) / "questions"
+
+    def run(self, suite, url, *flags, resume=False):
+        out = self.work / "run"
+        if not resume:
+            shutil.rmtree(out, ignore_errors=True)
+        arguments = ["run", suite, "--model", "stub", "--base-url", url, "--out", out, *flags]
+        return measure(*MEDBENCH, *arguments)
+
+
+def overhead(bench):
+    suite = bench.download()
+    with stub(bench.stub) as (url, _):
+        pairs = [
+            (
+                bench.run(suite, url, "--concurrency", AT_ONCE),
+                measure(*BASELINE, "bare_loop", suite, url, AT_ONCE),
+            )
+            for _ in range(REPEATS)
+        ]
+        ours, bare = (median(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
+        show("whole run, times the bare loop", ours / bare, "<= 2", f"{ours:.2f} s, {bare:.2f} s")
+        theirs = lm_eval(bench, suite, url)
+        show("whole run, times as fast as lm-eval", theirs / ours, ">= 8", f"{theirs:.1f} s")
+
+
+def lm_eval(bench, suite, url):
+    programs, task = peer(bench.work, "lm-eval", "lm-eval[api]==0.4.13"), bench.work / "lm-eval-task"
+    task.mkdir(exist_ok=True)
+    rows = (json.dumps({"question": json.loads(line)["question"], "answer": "A"}) for line in lines_in(suite))
+    (task / "rows.jsonl").write_text("\n".join(rows))
+    definition = {
+        "task": "speed",
+        "dataset_path": "json",
+        "dataset_kwargs": {
+            "data_files": {"test": str(task / "rows.jsonl")},
+            "cache_dir": str(task / "cache"),
+        },
+        "test_split": "test",
+        "output_type": "generate_until",
+        "doc_to_text": "question",
+        "doc_to_target": "answer",
+        "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
+    }
+    (task / "speed.yaml").write_text(json.dumps(definition))
+    model = f"model=stub,base_url={url}/chat/completions,num_concurrent={AT_ONCE},tokenized_requests=False"
+    command = [programs / "lm_eval", "--model", "local-chat-completions", "--model_args", model]
+    command += ["--include_path", task, "--tasks", "speed", "--apply_chat_template"]
+    # The better of two, so that its first start's compiling is not held against it.
+    return min(measure(*command).seconds for _ in range(2))
+
+
+def adapting(bench):
+    with stub(bench.stub, latency=0.5, capacity=48) as (url, stats):
+        bench.run(bench.download(), url)
+        counts = stats()
+    show(
+        "capacity 48, not told: % of it used",
+        100 * counts["answered"] * 0.5 / 48 / counts["busy_seconds"],
+        ">= 80",
+    )
+    show(
+        "capacity 48, not told: % of requests refused",
+        100 * counts.get("429", 0) / counts["requests"],
+        "<= 5",
+    )
+
+
+def keeping_full(bench):
+    suite, ideal = bench.pool(30_000) / "questions", 30_000 * 0.2 / 256
+    with stub(bench.stub, latency=0.2) as (url, stats):
+        whole = bench.run(suite, url, "--concurrency", 256).seconds
+        busy = stats()["busy_seconds"]
+    detail = f"first request to last reply; {100 * ideal / whole:.0f}% with loading, zip and check"
+    show("256 at once: % of the ideal rate", 100 * ideal / busy, ">= 90", detail)
+
+
+def scaling(bench):
+    costs = {}
+    for rows in (30_000, 300_000):
+        pool = bench.pool(rows)
+        with stub(bench.stub) as (url, _):
+            costs["run", rows] = bench.run(pool / "questions", url, "--concurrency", AT_ONCE)
+            journal = bench.work / "run" / "replies.jsonl"
+            os.truncate(journal, journal.stat().st_size * 9 // 10)
+            costs["resume", rows] = bench.run(pool / "questions", url, "--concurrency", AT_ONCE, resume=True)
+        costs["score", rows] = measure(*MEDBENCH, "score", pool / "key", pool / "answers", "--json")
+    for job, most_memory in (("run", 500), ("resume", 500), ("score", 1000)):
+        small, large = costs[job, 30_000], costs[job, 300_000]
+        detail = f"{large.seconds:.1f} s, {small.seconds:.1f} s"
+        show(
+            f"{job}: time per row, 300,000 against 30,000",
+            large.seconds / small.seconds / 10,
+            "<= 1.2",
+            detail,
+        )
+        show(f"{job}: peak MB at 300,000", large.megabytes, f"<= {most_memory}")
+    bare = measure(*BASELINE, "json_pass", pool / "key", pool / "answers").seconds
+    show(
+        "score 300,000: times a json.loads pass",
+        costs["score", 300_000].seconds / bare,
+        "<= 8",
+        f"{bare:.1f} s",
+    )
+
+
+def rouge(bench):
+    sides = [bench.pool(30_000) / side / "MedBench" / "IMCS-V2-MRG_test.jsonl" for side in ("answers", "key")]
+    if bench.data:
+        sides = [
+            bench.data / "replies/pulse-gpt-4" / side / "DBMHG_test.jsonl" for side in ("answers", "suite")
+        ]
+    texts = ([json.loads(line)["answer"] for line in path.read_bytes().splitlines()[:150]] for path in sides)
+    pairs = list(zip(*texts, strict=True))
+    (bench.work / "pairs.json").write_text(json.dumps([[tokens(text) for text in pair] for pair in pairs]))
+    python = peer(bench.work, "rouge-chinese", "rouge-chinese==1.0.3") / "python"
+    command = [python, BASELINE[1], "rouge_chinese", bench.work / "pairs.json"]
+    theirs, expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    started = time.process_time()
+    scores = [rouge_l(*pair) for pair in pairs * 20]
+    ours = (time.process_time() - started) / len(scores)
+    gap = max(abs(one - other) for one, other in zip(scores, expected, strict=False))
+    detail = f"{ours * 1e6:.0f} µs a pair, {theirs * 1e3:.1f} ms; largest gap {gap:.0e}"
+    show("ROUGE-L: times as fast as rouge-chinese", theirs / ours, ">= 500", detail)
+
+
+def start_up(bench):
+    command = [sys.executable, "-X", "importtime", *MEDBENCH[1:], "--help"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    show(
+        "--help: heavy packages imported",
+        len(imported & {"numpy", "aiohttp", "torch", "medbench.server"}),
+        "<= 0",
+    )
+
+
+MEASUREMENTS = {one.__name__: one for one in (overhead, adapting, keeping_full, scaling, rouge, start_up)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path, help="a folder with 3 GB free, for the pools and the peers")
+    parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=MEASUREMENTS)
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("MEDBENCH_TEST_DATA"), help="the real data"
+    )
+    parser.add_argument(
+        "--stub", type=Path, default=HERE / "stub.py", help="another server with the same flags"
+    )
+    given = parser.parse_args()
+    given.work.mkdir(parents=True, exist_ok=True)
+    source = "a real download and real replies" if given.data else "generated rows only"
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}; {source}")
+    for name in given.only:
+        MEASUREMENTS[name](Bench(given.work.resolve(), given.data, given.stub))
