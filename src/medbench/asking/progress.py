@@ -3,12 +3,11 @@
 import sys
 import time
 from datetime import timedelta
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from rich.console import Console
-from rich.live import Live
-from rich.progress_bar import ProgressBar
-from rich.table import Table
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.table import Table
 
 _PLAIN_SECONDS = 10.0
 
@@ -21,10 +20,14 @@ class Progress:
         self._live: Live | None = None
 
     def __enter__(self) -> Self:
-        console = Console(stderr=True)
-        if sys.stderr.isatty() and not console.is_dumb_terminal:
-            self._live = Live(console=console, get_renderable=self._bar, refresh_per_second=4)
-            self._live.start()
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.live import Live
+
+            console = Console(stderr=True)
+            if not console.is_dumb_terminal:
+                self._live = Live(console=console, get_renderable=self._bar, refresh_per_second=4)
+                self._live.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -46,7 +49,10 @@ class Progress:
         self._told = time.monotonic()
         print(self._status(), file=sys.stderr, flush=True)
 
-    def _bar(self) -> Table:
+    def _bar(self) -> "Table":
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+
         line = Table.grid(padding=(0, 1))
         line.add_row(ProgressBar(self._total, self._done, width=20), self._status())
         return line

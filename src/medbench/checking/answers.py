@@ -18,7 +18,7 @@ from medbench.readers.reasoning import without_reasoning
 from medbench.readers.text import is_refusal
 from medbench.reply import Stop
 from medbench.scoring.circular import circle_of, option_key
-from medbench.scoring.marking import visible_reply
+from medbench.scoring.replies import visible_reply
 from medbench.suites.answers import Answer
 from medbench.suites.rows import Row, prompt_bytes
 

@@ -8,12 +8,9 @@ from medbench.checking.checker import check_answers
 from medbench.errors import InputError
 from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Stop
-from medbench.reports.html.report import write_report
 from medbench.running.jobs import remaining
 from medbench.running.result import RunResult
 from medbench.scoring.results import Scores
-from medbench.scoring.scope import scope_of
-from medbench.scoring.scorer import evaluate
 from medbench.suites.answers import load_answers
 from medbench.suites.atomic import write_file
 from medbench.suites.problems import describe_lines
@@ -72,6 +69,11 @@ def _submitted(journal: Journal, dataset: str, row: int) -> str:
 
 
 def _score(folder: RunFolder, suite: Suite, notes: list[str]) -> Scores | None:
+    # The run of a download, which is not scored, need not wait for numpy.
+    from medbench.reports.html.report import write_report
+    from medbench.scoring.scope import scope_of
+    from medbench.scoring.scorer import evaluate
+
     try:
         evaluation = evaluate(scope_of(suite, None), load_answers(folder.path, suite))
     except InputError as error:

@@ -14,9 +14,10 @@ from medbench.readers.residue import without_residue
 from medbench.reply import Stop
 from medbench.scoring.circular import circle_of
 from medbench.scoring.comparing import Texts, UnreadableGold, compare_reply
+from medbench.scoring.replies import visible_reply
 from medbench.scoring.results import Outcome, Verdict
 from medbench.suites.answers import Answer
-from medbench.suites.rows import Row, is_blank
+from medbench.suites.rows import Row
 
 _NO_REPLY = {Stop.FAILED: Outcome.FAILED, Stop.TOO_LONG: Outcome.FAILED, Stop.FILTERED: Outcome.FILTERED}
 _ALL_OR_NOTHING = (Kind.OPTION, Kind.LABEL)
@@ -71,17 +72,6 @@ def mark_row(dataset: Dataset, where: str, number: int, row: Row, answer: Answer
     first = reply[0] if isinstance(reply, list) and reply else reply
     said = None if first is None else as_text(first)
     return Marked(compared.mark, verdict, None, len(said or ""), Material(row, said, compared.texts))
-
-
-def visible_reply(answer: Answer | None) -> tuple[object, bool]:
-    """What there is to read, or None; and whether the reply was cut."""
-    if answer is None or answer.stop in _NO_REPLY:
-        return None, False
-    value, is_cut = answer.value, answer.stop is Stop.CUT
-    if isinstance(value, str):
-        value, ends_in_reasoning, _ = without_reasoning(value)
-        value, is_cut = without_residue(value), is_cut or ends_in_reasoning
-    return None if is_blank(value) else value, is_cut
 
 
 def _gold_of(row: Row) -> object:
