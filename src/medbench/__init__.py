@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from medbench.judging.judge import Judge
     from medbench.models.base import Settings
     from medbench.models.choice import Endpoint
+    from medbench.models.replicas.placement import Ray
     from medbench.running.result import RunResult
     from medbench.running.runner import run
     from medbench.scoring.comparison import Comparison, compare
@@ -29,6 +30,7 @@ __all__ = [
     "MedBenchError",
     "ModelError",
     "Outcome",
+    "Ray",
     "RunResult",
     "RunStopped",
     "Score",
@@ -50,6 +52,7 @@ _HOMES = {
     "judging.judge": ("Judge",),
     "models.base": ("Settings",),
     "models.choice": ("Endpoint",),
+    "models.replicas.placement": ("Ray",),
     "running.result": ("RunResult",),
     "running.runner": ("run",),
     "scoring.results": ("DatasetScore", "Outcome", "Score", "Scores", "Verdict"),

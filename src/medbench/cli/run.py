@@ -42,12 +42,24 @@ def run(
     ] = None,
     stream: Annotated[bool, Option("--stream", help="Have the endpoint stream its replies.")] = False,
     timeout: Annotated[float, Option(metavar="SECONDS", help="The deadline of one whole request.")] = 600,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Put replicas of the model on this Ray cluster.")
+    ] = None,
+    replicas: Annotated[
+        int | None, Option(metavar="N", help="With --ray. Default: as many as there is room for.")
+    ] = None,
+    gpus_per_replica: Annotated[
+        float | None, Option(metavar="X", help="With --ray. Default: 1 for hf: if the cluster has GPUs.")
+    ] = None,
 ) -> None:
     """Ask a model a suite's questions, pack the submission, and score it if the suite is labelled."""
     from medbench.cli.run_summary import print_summary
     from medbench.models.choice import Endpoint
+    from medbench.models.replicas.placement import Ray
     from medbench.running import runner
 
+    if ray is None and (replicas, gpus_per_replica) != (None, None):
+        raise InputError("--replicas and --gpus-per-replica need --ray")
     settings = Settings(
         max_tokens=max_tokens, temperature=temperature, seed=seed, system=system, extra_body=_body(extra_body)
     )
@@ -63,6 +75,7 @@ def run(
             datasets=arguments.names(datasets),
             limit=limit,
             allow_incomplete=allow_incomplete,
+            ray=None if ray is None else Ray(ray, replicas=replicas, gpus_per_replica=gpus_per_replica),
         )
     except KeyboardInterrupt:
         raise RunStopped(

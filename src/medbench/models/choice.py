@@ -3,11 +3,13 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 
 from medbench.errors import InputError
 from medbench.models.base import Model, Settings
 from medbench.models.baseline import BaselineModel
 from medbench.models.function import Function, FunctionModel
+from medbench.models.replicas.placement import Ray
 
 _LOCAL_PREFIX = "hf:"
 _DEFAULT_CONCURRENCY = 8
@@ -47,6 +49,22 @@ def choose_model(
             model.removeprefix(_LOCAL_PREFIX), settings, batch_size=concurrency or _DEFAULT_CONCURRENCY
         )
     return endpoint_model(model, settings, endpoint, concurrency)
+
+
+def check_ray_can_run(model: str | Function, endpoint: Endpoint) -> None:
+    if isinstance(model, str):
+        runs_here = model == BaselineModel.name or model.startswith(_LOCAL_PREFIX)
+        if endpoint.base_url or not runs_here:
+            raise InputError("--ray runs `hf:ID_OR_PATH`, `baseline` or a function, not an endpoint's model")
+    if find_spec("ray") is None:
+        raise InputError('--ray needs Ray; run pip install ".[ray]" in medbench\'s source folder')
+
+
+def replicated(model: Model, ray: Ray) -> Model:
+    from medbench.models.local import LocalModel
+    from medbench.models.replicas.model import ReplicatedModel
+
+    return ReplicatedModel(model, ray, wants_gpu=isinstance(model, LocalModel))
 
 
 def endpoint_model(name: str, settings: Settings, endpoint: Endpoint, concurrency: int | None) -> Model:

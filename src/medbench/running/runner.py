@@ -13,8 +13,9 @@ from medbench.asking.loop import run_to_end
 from medbench.asking.scheduler import ask
 from medbench.errors import InputError, ModelError, RunStopped
 from medbench.models.base import Model, Settings
-from medbench.models.choice import Endpoint, choose_model
+from medbench.models.choice import Endpoint, check_ray_can_run, choose_model, replicated
 from medbench.models.function import Function
+from medbench.models.replicas.placement import Ray
 from medbench.running.closing import close_run
 from medbench.running.jobs import RowJob, remaining
 from medbench.running.result import RunResult
@@ -37,6 +38,7 @@ def run(
     datasets: Iterable[str] | None = None,
     limit: int | None = None,
     allow_incomplete: bool = False,
+    ray: Ray | None = None,
 ) -> RunResult:
     """Ask a model a suite's questions, pack the submission and, if the suite is labelled, score it.
 
@@ -46,10 +48,14 @@ def run(
     """
     settings, endpoint, folder_path = settings or Settings(), endpoint or Endpoint(), user_path(out)
     _check_numbers(settings, endpoint, concurrency, limit)
+    if ray:
+        check_ray_can_run(model, endpoint)
     whole = load_suite(suite)
     chosen = whole.only(datasets)
     _check_apart(whole, folder_path)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
+    if ray:
+        answerer = replicated(answerer, ray)
     _check_takes_images(answerer, chosen)
     manifest = msgspec.structs.replace(
         describe_run(whole.files.values(), answerer, settings), images=_image_fingerprints(whole, chosen)

@@ -1,0 +1,75 @@
+"""Joins a Ray cluster within a bounded time, and leaves it."""
+
+import asyncio
+import atexit
+import logging
+import socket
+import threading
+
+import ray
+
+from medbench.errors import ModelError
+from medbench.models.replicas.placement import AUTO, host_and_port
+from medbench.models.threads import in_thread
+
+_SECONDS_TO_REACH = 10
+_SECONDS_TO_JOIN = 45
+
+
+class Connection:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._ours = False
+        self._abandoned = threading.Event()
+
+    async def open(self) -> None:
+        if ray.is_initialized():
+            return self._check_same_cluster()
+        try:
+            await asyncio.wait_for(in_thread(self._join), _SECONDS_TO_JOIN)
+        except TimeoutError:
+            self._abandon()
+            raise self._unreachable(f"no answer from Ray in {_SECONDS_TO_JOIN} seconds") from None
+        except asyncio.CancelledError:
+            self._abandon()
+            raise
+
+    def close(self) -> None:
+        """A connection that the caller made stays open."""
+        if self._ours:
+            self._ours = False
+            ray.shutdown()
+
+    def _check_same_cluster(self) -> None:
+        joined = ray.get_runtime_context().gcs_address
+        if self._address not in (AUTO, joined):
+            raise ModelError(
+                f"this process is already connected to Ray at {joined}, not {self._address}; "
+                f"give the address {AUTO!r} to use that connection"
+            )
+
+    def _join(self) -> None:
+        try:
+            if self._address != AUTO:
+                # Ray itself would knock on a closed port for many minutes.
+                socket.create_connection(host_and_port(self._address), _SECONDS_TO_REACH).close()
+            ray.init(self._address, log_to_driver=False, logging_level=logging.CRITICAL)
+        except Exception as error:
+            raise self._unreachable(_reason(error)) from error
+        self._ours = True
+        if self._abandoned.is_set():
+            self.close()
+
+    def _abandon(self) -> None:
+        """`ray.init` cannot be interrupted, and Ray's exit hook would wait for it."""
+        self._abandoned.set()
+        atexit.unregister(ray.shutdown)
+
+    def _unreachable(self, reason: str) -> ModelError:
+        return ModelError(f"cannot join the Ray cluster at {self._address}: {reason}")
+
+
+def _reason(error: Exception) -> str:
+    if "No node info found" in str(error.__cause__):
+        return "this machine is not one of its nodes; run on one, or give ray://HOST:PORT"
+    return " ".join(str(error).split())[:300] or type(error).__name__
