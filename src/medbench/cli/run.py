@@ -18,11 +18,15 @@ def run(
     ],
     out: Annotated[str, Option(metavar="DIR", help="The run's folder. The same command resumes it.")],
     base_url: Annotated[
-        str | None, Option(metavar="URL", help="Default: OPENAI_BASE_URL. The key comes from OPENAI_API_KEY.")
+        list[str] | None,
+        Option(metavar="URL", help="Repeatable. Default: OPENAI_BASE_URL. The key is OPENAI_API_KEY."),
     ] = None,
     concurrency: Annotated[
-        int | None, Option(metavar="N", help="Requests at once, or the batch size of hf:. Default: 8.")
+        int | None,
+        Option(metavar="N", help="Requests at once per server (default: adapts), or hf:'s batch size (8)."),
     ] = None,
+    rpm: Annotated[int | None, Option(metavar="N", help="At most N requests per minute.")] = None,
+    tpm: Annotated[int | None, Option(metavar="N", help="At most N tokens per minute.")] = None,
     datasets: arguments.Datasets = None,
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N rows of each dataset.")] = None,
     allow_incomplete: Annotated[
@@ -63,7 +67,14 @@ def run(
     settings = Settings(
         max_tokens=max_tokens, temperature=temperature, seed=seed, system=system, extra_body=_body(extra_body)
     )
-    endpoint = Endpoint(base_url=base_url, headers=_headers(header or []), stream=stream, timeout=timeout)
+    endpoint = Endpoint(
+        base_url=base_url or None,
+        headers=_headers(header or []),
+        stream=stream,
+        timeout=timeout,
+        rpm=rpm,
+        tpm=tpm,
+    )
     try:
         result = runner.run(
             suite,

@@ -1,7 +1,7 @@
 """Turns what the user named into a model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
@@ -19,14 +19,18 @@ _DEFAULT_CONCURRENCY = 8
 class Endpoint:
     """How to reach an OpenAI-compatible endpoint. None of this changes a reply, and no secret is stored."""
 
-    base_url: str | None = field(default=None, repr=False)
-    """By default, OPENAI_BASE_URL."""
+    base_url: str | Sequence[str] | None = field(default=None, repr=False)
+    """By default, OPENAI_BASE_URL. Several servers of the same model share the work."""
     api_key: str | None = field(default=None, repr=False)
     """By default, OPENAI_API_KEY. An empty one sends none."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     stream: bool = False
     timeout: float = 600
     """Seconds that one whole request may take."""
+    rpm: int | None = None
+    """The most requests per minute, over all servers."""
+    tpm: int | None = None
+    """The most tokens per minute, of prompts and replies, over all servers."""
 
 
 def choose_model(
@@ -83,7 +87,9 @@ def endpoint_model(name: str, settings: Settings, endpoint: Endpoint, concurrenc
         base_url=base_url,
         api_key=os.environ.get("OPENAI_API_KEY") if endpoint.api_key is None else endpoint.api_key,
         headers=endpoint.headers,
-        concurrency=concurrency or _DEFAULT_CONCURRENCY,
+        concurrency=concurrency,
+        rpm=endpoint.rpm,
+        tpm=endpoint.tpm,
         stream=endpoint.stream,
         timeout=endpoint.timeout,
     )

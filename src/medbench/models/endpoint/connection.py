@@ -5,11 +5,13 @@ import json
 import os
 import re
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import aiohttp
+import msgspec
 
 from medbench.models.endpoint.address import Address
 from medbench.models.endpoint.completion import read_response
@@ -37,16 +39,16 @@ class Connection:
     async def close(self) -> None:
         await self._session.close()
 
-    async def post(self, body: dict[str, Any]) -> Reply | Fault:
+    async def post(self, body: dict[str, Any], queued: Callable[[], float] = lambda: 0.0) -> Reply | Fault:
+        """`queued` gives the seconds so far that do not count towards the deadline."""
         connect = min(_CONNECT_SECONDS if self.reached else _FIRST_CONNECT_SECONDS, 0.9 * self._timeout)
         try:
             # Servers keep a request alive with blank lines, so a read timeout would never fire.
             async with (
-                asyncio.timeout(self._timeout),
+                _Deadline(self._timeout, queued),
                 self._session.post(
                     self._address.chat_url,
-                    # Escaped to ASCII, as UTF-8 cannot carry a lone surrogate.
-                    data=json.dumps(body).encode(),
+                    data=_encode(body),
                     # Not on the session, whose headers aiohttp also sends to a proxy.
                     headers=self._address.headers,
                     proxy=self._address.proxy,
@@ -64,6 +66,39 @@ class Connection:
         outcome = _read(response, received)
         self.reached = self.reached or isinstance(outcome, Reply) or outcome.cause is not Cause.UNREACHABLE
         return outcome
+
+
+class _Deadline:
+    """`asyncio.timeout`, put off by the time spent in a queue."""
+
+    def __init__(self, seconds: float, queued: Callable[[], float]) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._due = self._loop.time() + seconds
+        self._queued = queued
+        self._timeout = asyncio.timeout(None)
+
+    async def __aenter__(self) -> None:
+        await self._timeout.__aenter__()
+        self._timer = self._loop.call_at(self._due, self._expire)
+
+    async def __aexit__(self, *raised: Any) -> None:
+        self._timer.cancel()
+        await self._timeout.__aexit__(*raised)
+
+    def _expire(self) -> None:
+        due = self._due + self._queued()
+        if due > self._loop.time():
+            self._timer = self._loop.call_at(due, self._expire)
+        else:
+            self._timeout.reschedule(due)
+
+
+def _encode(body: dict[str, Any]) -> bytes:
+    try:
+        return msgspec.json.encode(body)
+    except (UnicodeEncodeError, TypeError):
+        # Escaped to ASCII, as UTF-8 cannot carry a lone surrogate.
+        return json.dumps(body).encode()
 
 
 async def _receive(response: aiohttp.ClientResponse) -> bytes:

@@ -30,6 +30,11 @@ class Cause(Enum):
     REJECTED = auto()
 
 
+THROTTLES = (Cause.THROTTLED, Cause.QUOTA)
+RETRIED = (Cause.PASSING, Cause.UNREACHABLE, Cause.DEADLINE)
+SET_UP = (Cause.KEY, Cause.CREDIT, Cause.MODEL, Cause.PATH, Cause.PROXY, Cause.REDIRECT)
+
+
 @dataclass(frozen=True, slots=True)
 class Fault:
     cause: Cause

@@ -2,8 +2,10 @@
 
 import asyncio
 import math
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -12,10 +14,15 @@ import msgspec
 from medbench.errors import InputError, ModelError
 from medbench.models.base import Model, Settings, secrets_in
 from medbench.models.endpoint.address import Address
-from medbench.models.endpoint.connection import Connection
-from medbench.models.endpoint.faults import Cause, Fault
+from medbench.models.endpoint.advice import explain
+from medbench.models.endpoint.faults import RETRIED, SET_UP, THROTTLES, Cause, Fault
+from medbench.models.endpoint.fleet import Fleet
+from medbench.models.endpoint.gate import Gate
+from medbench.models.endpoint.limit import CEILING, Limit
+from medbench.models.endpoint.pace import Pace
 from medbench.models.endpoint.request import Part, Requests, image_parts
-from medbench.models.endpoint.throttle import Throttle, back_off
+from medbench.models.endpoint.server import Server
+from medbench.models.endpoint.throttle import back_off
 from medbench.models.endpoint.token_limit import Room, TokenLimit
 from medbench.models.threads import in_thread
 from medbench.question import Question
@@ -26,29 +33,13 @@ _DOUBTFUL_ATTEMPTS = 2
 """For a URL that has never been reached, and for the test prompt."""
 _TEST_PROMPT = "Reply with the word OK."
 _FAILURES_BEFORE_FIRST_ANSWER = 3
+_SPARE_FILES = 128
 
 _ROW_STOPS = {
     Cause.FILTERED: Stop.FILTERED,
     Cause.CUT: Stop.CUT,
     Cause.PROMPT_TOO_LONG: Stop.TOO_LONG,
     Cause.NO_ROOM: Stop.TOO_LONG,
-}
-_RETRIED = (Cause.PASSING, Cause.UNREACHABLE, Cause.DEADLINE)
-_SET_UP = (Cause.KEY, Cause.CREDIT, Cause.MODEL, Cause.PATH, Cause.PROXY, Cause.REDIRECT)
-_ADVICE = {
-    Cause.KEY: "check the key in OPENAI_API_KEY",
-    Cause.CREDIT: "the account has no credit; top it up",
-    Cause.QUOTA: "the account is out of quota; check its credit and limits",
-    Cause.MODEL: "check the name given to --model",
-    Cause.PATH: "check --model and --base-url, which often ends in /v1 and gets /chat/completions added",
-    Cause.PROXY: "check the proxy's user and password, or add the host to NO_PROXY",
-    Cause.REDIRECT: "redirects are not followed; give the final address as --base-url",
-    Cause.FORBIDDEN: "check OPENAI_API_KEY, and that it may use this model",
-    Cause.THROTTLED: "the endpoint keeps throttling; check the account's rate limits, or try later",
-    Cause.UNREACHABLE: "check --base-url, and that the server is running",
-    Cause.DEADLINE: "check the server, or raise --timeout",
-    Cause.PASSING: "requests keep failing; check the server, --base-url and --model",
-    Cause.REJECTED: "requests keep being refused; check --model, --system and --extra-body",
 }
 
 
@@ -60,50 +51,79 @@ class EndpointModel(Model):
         name: str,
         settings: Settings,
         *,
-        base_url: str,
+        base_url: str | Sequence[str],
         api_key: str | None = None,
         headers: Mapping[str, str] | None = None,
-        concurrency: int = 8,
+        concurrency: int | None = None,
+        rpm: int | None = None,
+        tpm: int | None = None,
         stream: bool = False,
         timeout: float = 600,
     ) -> None:
-        if concurrency < 1 or settings.max_tokens < 1:
-            raise InputError("--concurrency and --max-tokens must be at least 1")
+        """`concurrency` is per server, and adapts if it is None. `rpm` and `tpm` are for all together."""
+        counts = {"concurrency": concurrency, "max-tokens": settings.max_tokens, "rpm": rpm, "tpm": tpm}
+        for flag, count in counts.items():
+            if count is not None and not count >= 1:
+                raise InputError(f"--{flag} must be at least 1, not {count}")
         if not 0 < timeout < math.inf:
             raise InputError("--timeout must be a number of seconds above 0")
         self.name = name
-        self.concurrency = concurrency
-        self._address = Address(base_url, api_key, headers or {}, secrets_in(settings.extra_body))
-        self.public_url = self._address.public_url
-        """The base URL with no credentials or query."""
+        urls = dict.fromkeys([base_url] if isinstance(base_url, str) else base_url) or [""]
+        secrets = list(secrets_in(settings.extra_body))
+        self._addresses = [Address(url, api_key, headers or {}, secrets) for url in urls]
+        self.public_url = ", ".join(sorted({address.public_url for address in self._addresses}))
+        """The base URLs with no credentials or query."""
+        self._is_fixed = concurrency is not None
+        self._most = concurrency or _ceiling(len(urls))
+        self.concurrency = self._most * len(urls)
+        self._rates = (rpm, tpm)
         self._timeout = timeout
         self._system = settings.system or ""
         self._requests = Requests(name, settings, stream=stream)
         self._room = Room(settings.max_tokens)
-        self._connection: Connection | None = None
+        self._is_open = False
 
     @property
     def adjustments(self) -> Sequence[str]:
         return (*self._requests.adjustments, *self._room.adjustments)
 
     async def open(self) -> None:
-        self._connection = Connection(self._address, self._timeout)
-        self._throttle = Throttle(self.concurrency)
+        servers = [
+            Server(address, Limit(self._most, is_fixed=self._is_fixed), self._timeout)
+            for address in self._addresses
+        ]
+        self._fleet = Fleet(servers, Pace(*self._rates) if any(self._rates) else None, self._probe)
+        self._rows = Gate(self._begin_row, self._end_row)
+        self._rows_begun = 0
         self._testing = asyncio.Lock()
         self._failures_left = _FAILURES_BEFORE_FIRST_ANSWER
-        self._stopped = ""
+        self._is_open = True
 
     async def close(self) -> None:
-        if self._connection:
-            await self._connection.close()
-            self._connection = None
+        if self._is_open:
+            self._is_open = False
+            await self._fleet.close()
 
     async def answer(self, questions: Sequence[Question]) -> list[Reply]:
-        return [await self._answer(question) for question in questions]
+        row = await self._rows.enter()
+        try:
+            return [await self._answer(question) for question in questions]
+        finally:
+            self._rows.leave(row)
+
+    def _begin_row(self) -> bool | None:
+        """Spare rows fill the places of those that wait to retry. More would only hold images, or fail."""
+        if not self._is_fixed and self._rows_begun >= 2 * self._fleet.places + 2:
+            return None
+        self._rows_begun += 1
+        return True
+
+    def _end_row(self, _: bool) -> None:
+        self._rows_begun -= 1
 
     async def _answer(self, question: Question) -> Reply:
         images = await in_thread(lambda: image_parts(question.images)) if question.images else []
-        outcome = await self._ask(question.prompt, _ATTEMPTS, images)
+        server, outcome = await self._ask(question.prompt, _ATTEMPTS, images)
         if isinstance(outcome, Reply):
             return outcome
         self._failures_left -= 1
@@ -112,7 +132,7 @@ class EndpointModel(Model):
         if self._failures_left <= 0 or quotes_name or outcome.cause is Cause.FORBIDDEN:
             await self._test_endpoint()
         hint = "; --timeout raises the limit" if outcome.cause is Cause.DEADLINE else ""
-        return Reply(stop=Stop.FAILED, error=self._address.redact(outcome.detail) + hint)
+        return Reply(stop=Stop.FAILED, error=server.address.redact(outcome.detail) + hint)
 
     async def _test_endpoint(self) -> None:
         """Tell a broken set-up from bad rows, which a resume asks first and must be able to get past."""
@@ -120,30 +140,47 @@ class EndpointModel(Model):
             async with self._testing:
                 return
         async with self._testing:
-            outcome = await self._ask(_TEST_PROMPT, _DOUBTFUL_ATTEMPTS)
+            server, outcome = await self._ask(_TEST_PROMPT, _DOUBTFUL_ATTEMPTS)
             if isinstance(outcome, Fault):
-                self._stop(outcome)
+                self._give_up_on(server, outcome)
 
-    async def _ask(self, prompt: str, attempts: int, images: Sequence[Part] = ()) -> Reply | Fault:
-        """A reply that a resume would not ask for again, or the fault that the row ended on."""
-        assert self._connection, "open() comes first"
-        limit = TokenLimit(self._room, len(self._system) + len(prompt))
-        times: Counter[str] = Counter()
+    async def _probe(self, server: Server) -> Fault | None:
+        """Whether one of several servers works, whatever the others do."""
+        limit = TokenLimit(self._room, len(self._system) + len(_TEST_PROMPT))
+        failures = 0
         while True:
-            async with self._throttle:
-                if self._stopped:
-                    raise ModelError(self._stopped)
-                body = self._requests.body(prompt, limit.value, images)
-                outcome = await self._connection.post(body)
+            body = self._requests.body(_TEST_PROMPT, limit.value)
+            outcome = await self._fleet.post_to(server, body)
+            if isinstance(outcome, Reply):
+                return None
+            if self._mend(outcome, _TEST_PROMPT, body, limit):
+                continue
+            failures += 1
+            if outcome.cause is not Cause.PASSING or failures >= _DOUBTFUL_ATTEMPTS:
+                return None if outcome.cause in _ROW_STOPS else outcome
+            await back_off(outcome, failures)
+
+    async def _ask(
+        self, prompt: str, attempts: int, images: Sequence[Part] = ()
+    ) -> tuple[Server, Reply | Fault]:
+        """A reply that a resume would not ask for again, or the fault that the row ended on."""
+        characters = len(self._system) + len(prompt)
+        limit = TokenLimit(self._room, characters)
+        times: Counter[str] | None = None
+        while True:
+            server, body, outcome = await self._fleet.post(
+                lambda: self._requests.body(prompt, limit.value, images), characters
+            )
             if isinstance(outcome, Reply):
                 if not limit.raise_after(outcome):
-                    return self._answered(outcome)
+                    return server, self._answered(server, outcome)
             elif self._mend(outcome, prompt, body, limit):
                 continue
             elif outcome.cause in _ROW_STOPS:
-                return self._answered(Reply(stop=_ROW_STOPS[outcome.cause], error=outcome.detail))
-            elif not await self._wait_to_retry(outcome, times, attempts, reached=self._connection.reached):
-                return outcome
+                reply = Reply(stop=_ROW_STOPS[outcome.cause], error=outcome.detail)
+                return server, self._answered(server, reply)
+            elif not await self._wait_to_retry(server, outcome, times := times or Counter(), attempts):
+                return server, outcome
 
     def _mend(self, fault: Fault, prompt: str, body: dict[str, Any], limit: TokenLimit) -> bool:
         """Change the request if the server said what is wrong with it."""
@@ -156,39 +193,48 @@ class EndpointModel(Model):
             return self._requests.adjust(body, fault.detail) or limit.lower(fault)
         return False
 
-    async def _wait_to_retry(
-        self, fault: Fault, times: Counter[str], attempts: int, *, reached: bool
-    ) -> bool:
-        if fault.cause in _SET_UP:
-            self._stop(fault)
-        if fault.cause in (Cause.THROTTLED, Cause.QUOTA):
+    async def _wait_to_retry(self, server: Server, fault: Fault, times: Counter[str], attempts: int) -> bool:
+        if await self._fleet.is_dead(server, fault):
+            times["moved"] += 1
+            # Bounded, as it may be this very row that brings each server down.
+            return times["moved"] < _ATTEMPTS * len(self._addresses)
+        if fault.cause in SET_UP:
+            self._stop(server, fault)
+        if fault.cause in THROTTLES:
             times["throttled"] += 1
-            if not await self._throttle.wait_out(fault, times["throttled"]):
-                self._stop(fault)
+            if not await self._fleet.wait_out(server, fault, times["throttled"]):
+                self._give_up_on(server, fault)
             return True
         times["failed"] += 1
-        if fault.cause is Cause.UNREACHABLE and not reached and times["failed"] >= _DOUBTFUL_ATTEMPTS:
-            self._stop(fault)
-        if fault.cause not in _RETRIED or times["failed"] >= attempts:
+        is_wrong_url = fault.cause is Cause.UNREACHABLE and not server.connection.reached
+        if is_wrong_url and times["failed"] >= _DOUBTFUL_ATTEMPTS:
+            self._stop(server, fault)
+        if fault.cause not in RETRIED or times["failed"] >= attempts:
             return False
         await back_off(fault, times["failed"])
         return True
 
-    def _answered(self, reply: Reply) -> Reply:
-        self._throttle.answered()
-        # Several rounds of rows, so that a server's restart does not end the run.
-        self._failures_left = max(10, 3 * self.concurrency)
-        return (
-            msgspec.structs.replace(reply, error=self._address.redact(reply.error)) if reply.error else reply
-        )
+    def _answered(self, server: Server, reply: Reply) -> Reply:
+        server.throttle.answered()
+        # Several rounds of rows, so that a server's restart does not end the run. Rounds shrink as an
+        # adaptive limit falls.
+        self._failures_left = max(10, 3 * self.concurrency if self._is_fixed else self._rows_begun + 8)
+        if reply.error:
+            return msgspec.structs.replace(reply, error=server.address.redact(reply.error))
+        return reply
 
-    def _stop(self, fault: Fault) -> NoReturn:
-        advice = _ADVICE[fault.cause]
-        if fault.cause is Cause.KEY and not self._address.has_credentials:
-            advice = "no key was sent; set OPENAI_API_KEY"
-        wait = f" (retry after {fault.retry_after:.0f} s)" if fault.retry_after else ""
-        detail = self._address.redact(fault.detail).rstrip(".")
-        self._stopped = (
-            self._stopped or f"cannot ask {self.name!r} at {self._address}: {detail}{wait}; {advice}"
-        )
-        raise ModelError(self._stopped)
+    def _give_up_on(self, server: Server, fault: Fault) -> None:
+        if not self._fleet.drop(server, fault):
+            self._stop(server, fault)
+
+    def _stop(self, server: Server, fault: Fault) -> NoReturn:
+        self._fleet.stopped = self._fleet.stopped or explain(self.name, server.address, fault)
+        raise ModelError(self._fleet.stopped)
+
+
+def _ceiling(servers: int) -> int:
+    """Each request holds a socket, and some systems allow a process only 256 open files."""
+    with suppress(AttributeError, ValueError):  # Windows has no such limit.
+        if (files := os.sysconf("SC_OPEN_MAX")) > 0:
+            return min(CEILING, max(8, (files - _SPARE_FILES) // servers))
+    return CEILING

@@ -1,6 +1,5 @@
-"""How long to wait, and how many requests to keep in flight, when a server pushes back."""
+"""How long to wait when a server pushes back."""
 
-import asyncio
 import math
 import random
 from asyncio import sleep
@@ -51,53 +50,34 @@ def _doubling(times: int) -> float:
 
 
 class Throttle:
-    """A gate for requests. Each 429 closes one place; answers open them again, slowly and then faster."""
+    """One server's 429s since its last answer."""
 
-    def __init__(self, concurrency: int) -> None:
-        self.limit = self._most = self._lowered_to = concurrency
-        self._in_flight = 0
-        self._waiting = 0
-        self._answers = 0
+    def __init__(self) -> None:
+        self.pauses = 0
+        """While there are any, the server is sent nothing."""
         self._since: dict[Cause, float] = {}
-        self._queue = asyncio.Lock()
-        self._freed = asyncio.Event()
-
-    async def __aenter__(self) -> None:
-        self._waiting += 1
-        try:
-            async with self._queue:
-                while self._in_flight >= self.limit:
-                    self._freed.clear()
-                    await self._freed.wait()
-                self._in_flight += 1
-        finally:
-            self._waiting -= 1
-
-    async def __aexit__(self, *_: object) -> None:
-        self._in_flight -= 1
-        self._freed.set()
+        self._times_alone = 0
 
     def answered(self) -> None:
         self._since.clear()
-        if not self._waiting:
-            # Nobody is waiting for a place, so this answer does not show that more would be borne.
-            return
-        self._answers += 1
-        calm_rounds = self._answers // (2 * self._lowered_to)
-        self.limit = min(self._most, self._lowered_to + calm_rounds**2)
+        self._times_alone = 0
 
-    async def wait_out(self, fault: Fault, times: int) -> bool:
-        """Wait after a row's `times`-th 429. False, at once, if waiting has stopped making sense."""
-        self.limit = self._lowered_to = max(1, self.limit - 1)
-        self._answers = 0
+    def wait_after(self, fault: Fault, times: int, *, is_alone: bool) -> float | None:
+        """The seconds to wait after a row's `times`-th 429, or None if waiting has stopped making sense."""
         waited = monotonic() - self._since.setdefault(fault.cause, monotonic())
         # A request still in flight may be a slow answer that holds the server's only place.
-        if waited > _PATIENCE[fault.cause] and not self._in_flight:
-            return False
+        if is_alone:
+            if waited > _PATIENCE[fault.cause]:
+                return None
+            self._times_alone += 1
+        doubling = _doubling(max(times, self._times_alone))
         if fault.retry_after is None:
-            await sleep(_doubling(times))
-        elif fault.retry_after <= _LONGEST_RETRY_AFTER:
-            await sleep(fault.retry_after + _doubling(times) / 10)
-        else:
-            return False
-        return True
+            return doubling
+        return fault.retry_after + doubling / 10 if fault.retry_after <= _LONGEST_RETRY_AFTER else None
+
+    async def wait(self, seconds: float, *, is_for_all: bool) -> None:
+        self.pauses += is_for_all
+        try:
+            await sleep(seconds)
+        finally:
+            self.pauses -= is_for_all
