@@ -73,7 +73,7 @@ def _from_text(text: str) -> Reading[Items] | None:
     lines = plain_lines(text)
     return (
         gather(text, _in_literals(text))
-        or gather(text, _in_table(lines))
+        or gather(text, _in_table(lines) if "|" in text else ())
         or gather(text, _in_lines(lines))
         or gather(text, _before_their_types(lines))
     )

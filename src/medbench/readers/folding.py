@@ -12,8 +12,14 @@ _DASHES = str.maketrans("‐‑–−", "----")
 _INVISIBLE = str.maketrans("", "", "\u200b\u200c\u200d\u2060\ufeff\u00ad")
 _LOOK_ALIKES = _RADICALS | _DASHES | _INVISIBLE
 
+_LOOK_ALIKE = re.compile(f"[{''.join(map(chr, _LOOK_ALIKES))}]")
+# Folding leaves ASCII, common Chinese characters and these marks as they are.
+_NOT_PLAIN = "[^\x00-\x7f一-鿿。、“”]"
+# A pattern that opens with a set, and not with a repeat, is searched for several times as fast.
+_UNUSUAL = re.compile(f"{_NOT_PLAIN}{_NOT_PLAIN}*")
+_WIDE_MARKS = tuple(zip("，：；（）？", ",:;()?", strict=True))
 _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_SPACE_OUTSIDE_NUMBERS = re.compile(r"(?<!\d) | (?!\d)")
+_SPACE_OUTSIDE_NUMBERS = re.compile(r" (?:(?<!\d )|(?!\d))")
 # Not after a letter or a dot: E11.0 is another code than E11.
 _DECIMAL = re.compile(r"(?<![a-z\d.])\d+\.\d+(?![\d.])")
 _QUOTE_PAIRS = frozenset(['""', "''", "“”", "””", "““", "‘’", "「」", "『』", "``"])
@@ -21,9 +27,21 @@ _QUOTE_PAIRS = frozenset(['""', "''", "“”", "””", "““", "‘’", "�
 
 def fold_width(text: str) -> str:
     """Fold width and look-alike characters, keeping case, spaces and line breaks."""
+    if text.isascii() or not _UNUSUAL.search(text):
+        return text
+    # NFKC is slow on Chinese unless it has nothing to change, so what it would change is done first.
+    for wide, narrow in _WIDE_MARKS:
+        text = text.replace(wide, narrow)
+    text, unusual = _UNUSUAL.subn(_normalised, text)
+    if not unusual:
+        return text
+    composed = unicodedata.normalize("NFKC", text)
+    return _LOOK_ALIKE.sub(lambda found: found[0].translate(_LOOK_ALIKES), composed)
+
+
+def _normalised(run: re.Match[str]) -> str:
     # NFKC alone would turn 10⁹ into 109.
-    marked = _SUPERSCRIPT.sub(r"^\g<0>", text)
-    return unicodedata.normalize("NFKC", marked).translate(_LOOK_ALIKES)
+    return unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(lambda power: f"^{power[0]}", run[0]))
 
 
 def unquote(text: str) -> str:
@@ -36,6 +54,10 @@ def unquote(text: str) -> str:
 
 def fold(item: str) -> str:
     """The form in which items are compared."""
-    spaced = " ".join(unquote(fold_width(item)).casefold().split())
-    plain_numbers = _DECIMAL.sub(lambda number: number[0].rstrip("0").rstrip("."), spaced)
-    return _SPACE_OUTSIDE_NUMBERS.sub("", plain_numbers)
+    text = fold_width(item)
+    if text.isalnum():
+        return text.casefold()
+    text = " ".join(unquote(text).casefold().split())
+    if "." in text:
+        text = _DECIMAL.sub(lambda number: number[0].rstrip("0").rstrip("."), text)
+    return _SPACE_OUTSIDE_NUMBERS.sub("", text) if " " in text else text

@@ -70,6 +70,8 @@ def strings_in(value: object, depth: int = 0) -> list[str]:
     """The strings, numbers and truth values in a value, as text and in order. Keys are left out."""
     if value is None or depth > MAX_DEPTH:
         return []
+    if type(value) is str:
+        return [value]
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple):

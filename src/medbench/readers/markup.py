@@ -1,12 +1,16 @@
 """Takes a chat model's layout off its reply: fences, bullets, bold, tables and labels."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
+
+import msgspec
 
 from medbench.readers.folding import fold
 
 # Models also break lines with a written \n or <br>; in a table's row these stay inside their cell.
-_LINE = re.compile(r"(?:\\n(?![a-z])|<br ?/?>)*+( *+\|[^\r\n]++|(?:(?!\\n(?![a-z])|<br ?/?>)[^\r\n])*+)")
+_LINE = re.compile(
+    r"(?:\\n(?![a-z])|<br ?/?>)*+( *+\|[^\r\n]++|(?:[^\r\n\\<]++|(?!\\n(?![a-z])|<br ?/?>)[\\<])*+)[\r\n]*+"
+)
 _FENCE = re.compile(r"^\s*+(?:```++|~~~++)(?:[A-Za-z0-9]*+\s*+$)?|(?<!`)```++\s*+$")
 _RULE = re.compile(r"[-=*_—]{3,}|\|?(?:\s*+:?-++:?\s*+\|)++(?:\s*+:?-++:?\s*+)?")
 _HEADING = re.compile(r"#{1,6}(?:\s++|(?![\d#]))")
@@ -17,9 +21,12 @@ _BULLET = re.compile(
     r")(?=\S)"
 )
 _EMPHASIS = re.compile(r"\*\*((?:[^*]|\*(?!\*)){1,1000}+)\*\*|__([^_]{1,1000}+)__|`([^`]{1,1000}+)`")
+# No fence, rule, heading mark, bullet or emphasis: it opens with a letter that is no numeral.
+_UNMARKED = re.compile(r"(?![①-⑳一二三四五六七八九十])[^\W\d_][^*_`]*+")
 _BREAK = re.compile(r"<br ?/?>")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _PAIRS = {"(": ")", "（": "）", "[": "]", "【": "】", "{": "}", "“": "”", "「": "」", '"': '"'}
+_OPENER = re.compile(f"[{re.escape(''.join(_PAIRS))}]")
 _AROUND_A_WORD = " \t\"'“”‘’「」()[]【】<>.。,;!*"
 
 _UNKNOWN = re.compile(
@@ -30,8 +37,7 @@ _UNKNOWN = re.compile(
 _NONE = re.compile(r"无|暂无|没有|空|为空|留空|无相关(?:内容|信息|实体|描述)?|未(?:发现|识别到?|找到)|nil")
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(msgspec.Struct, frozen=True, gc=False):
     text: str
     """Without its marks. Never blank."""
     start: int
@@ -48,20 +54,32 @@ class Line:
 
 def plain_lines(text: str) -> list[Line]:
     """The lines that say something, without their marks."""
+    return list(_plain_lines(text))
+
+
+# Each stage of a reading asks for the same reply's lines.
+@lru_cache(maxsize=2)
+def _plain_lines(text: str) -> list[Line]:
     lines: list[Line] = []
     for match in _LINE.finditer(text):
-        written = _FENCE.sub("", match[1]).strip()
-        plain, listed, heading = _unmark(written)
-        if plain and not _RULE.fullmatch(written):
-            indent = len(match[1]) - len(match[1].lstrip())
-            gap = text.count("\n", lines[-1].end, match.start()) > 1 if lines else False
-            lines.append(Line(plain, match.start(1), match.end(), listed, heading, indent, gap))
+        line = match[1]
+        if _UNMARKED.fullmatch(line):
+            plain, listed, heading, indent = line.rstrip(), False, False, 0
+        elif not line or _RULE.fullmatch(written := _FENCE.sub("", line).strip()):
+            continue
+        else:
+            plain, listed, heading = _unmark(written)
+            indent = len(line) - len(line.lstrip())
+        if plain:
+            start, end = match.span(1)
+            gap = text.count("\n", lines[-1].end, start) > 1 if lines else False
+            lines.append(Line(plain, start, end, listed, heading, indent, gap))
     return lines
 
 
 def strip_marks(line: str) -> str:
     """One line without its fence, heading mark, bullet, number and emphasis."""
-    return _unmark(_FENCE.sub("", line).strip())[0]
+    return line.rstrip() if _UNMARKED.fullmatch(line) else _unmark(_FENCE.sub("", line).strip())[0]
 
 
 def strip_emphasis(text: str) -> str:
@@ -90,8 +108,8 @@ def split_label(line: str) -> tuple[str, str] | None:
 
 def split_heading(line: str) -> tuple[str, str]:
     """What stands before and after the first colon of a plain line, which need not have one."""
-    label, *rest = re.split("[:：]", line, maxsplit=1)
-    return label.strip("【】[] ").replace(" ", ""), "".join(rest).strip()
+    label = line.partition("：")[0].partition(":")[0]
+    return label.strip("【】[] ").replace(" ", ""), line[len(label) + 1 :].strip()
 
 
 def table_cells(line: str) -> list[str] | None:
@@ -104,9 +122,15 @@ def table_cells(line: str) -> list[str] | None:
 
 def split_outside_brackets(text: str, separators: str, limit: int | None = None) -> list[str]:
     """Split at each of the separators that no pair of brackets or quotes encloses."""
+    separator, mark = _marks(separators)
+    if not separator.search(text):
+        return [text]
+    if limit != 0 and not _OPENER.search(text):
+        return separator.split(text, limit or 0)
     cuts: list[int] = []
     opened: list[tuple[str, int]] = []
-    for position, character in enumerate(text):
+    for found in mark.finditer(text):
+        position, character = found.start(), found[0]
         if opened and _closes(character, opened[-1][0]):
             # Only a bracket that does close shields the separators in it.
             del cuts[opened.pop()[1] :]
@@ -116,6 +140,14 @@ def split_outside_brackets(text: str, separators: str, limit: int | None = None)
             cuts.append(position)
     edges = [-1, *cuts[:limit], len(text)]
     return [text[edges[index] + 1 : edges[index + 1]] for index in range(len(edges) - 1)]
+
+
+@lru_cache(maxsize=64)
+def _marks(separators: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A pattern for the separators, and one for the brackets too."""
+    brackets = "".join([*_PAIRS, *_PAIRS.values()])
+    separator = f"[{re.escape(separators)}]" if separators else "(?!)"
+    return re.compile(separator), re.compile(f"[{re.escape(separators + brackets)}]")
 
 
 def _closes(character: str, closer: str) -> bool:

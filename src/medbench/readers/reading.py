@@ -1,7 +1,8 @@
 """What a reader returns."""
 
-from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
+
+import msgspec
 
 Item: TypeAlias = str | tuple["Item", ...]
 """One folded thing to be compared: a letter, a name, or a tuple such as (type, entity)."""
@@ -14,8 +15,7 @@ Sections: TypeAlias = dict[str, str]
 T_co = TypeVar("T_co", covariant=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Reading(Generic[T_co]):
+class Reading(msgspec.Struct, Generic[T_co], frozen=True):
     value: T_co
     evidence: str
     """The piece of the reply that the value rests on."""

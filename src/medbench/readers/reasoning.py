@@ -10,6 +10,8 @@ _TAG = re.compile(
     r"|\n## Final Response\n)",
     re.IGNORECASE,
 )
+_IN_EVERY_TAG = re.compile(r"<.[^>]|\[|◁|##", re.DOTALL)
+"""Wrappers and end tokens have it too, and an option such as <A> does not."""
 _ANSWER_WRAPPER = re.compile(
     r"<answer>(.*)</answer>|<\|begin_of_solution\|>(.*)<\|end_of_solution\|>", re.DOTALL
 )
@@ -23,6 +25,8 @@ class Visible(NamedTuple):
 
 
 def without_reasoning(reply: str) -> Visible:
+    if not _IN_EVERY_TAG.search(reply):
+        return Visible(reply.strip(), False, False)
     kept: list[str] = []
     position, thinking = 0, False
     for tag in _TAG.finditer(reply):

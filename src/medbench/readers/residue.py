@@ -3,7 +3,7 @@
 import html
 import re
 
-_TERMINAL = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_TERMINAL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,20}[A-Za-z])?")
 _ENTITY = re.compile(r"&(?:nbsp|lt|gt|amp|quot);")
 _ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _BREAK = re.compile(r"<br ?/?>")
@@ -18,7 +18,7 @@ def without_residue(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "\n" in text and (bold := _ALL_BOLD.fullmatch(text)):
         text = bold[1]
-    if "<" not in text:
+    if "</" not in text and "<br" not in text:
         return text
     # Only tags that are closed somewhere: a lone <b> chooses option B.
     for tag in set(_CLOSING_TAG.findall(text)):

@@ -1,5 +1,7 @@
 """Reads the standard terms to which a diagnosis is mapped."""
 
+from functools import lru_cache
+
 from medbench.question import Question
 from medbench.readers.folding import fold, unquote
 from medbench.readers.names import Vocabulary, read_names
@@ -16,6 +18,10 @@ def candidate_terms(question: Question) -> list[str]:
 
 
 def read_terms(answer: object, question: Question) -> Reading[Items] | None:
-    terms = [term for candidate in candidate_terms(question) for term in unquote(candidate).split("##")]
-    vocabulary = Vocabulary({term: fold(term) for term in terms}, _NOUN, _SHAPE, punctuated=True)
-    return read_names(answer, question.prompt, vocabulary)
+    return read_names(answer, question.prompt, _vocabulary(tuple(candidate_terms(question))))
+
+
+@lru_cache(maxsize=2)
+def _vocabulary(candidates: tuple[str, ...]) -> Vocabulary:
+    terms = [term for candidate in candidates for term in unquote(candidate).split("##")]
+    return Vocabulary({term: fold(term) for term in terms}, _NOUN, _SHAPE, punctuated=True)

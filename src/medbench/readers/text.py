@@ -1,18 +1,24 @@
 """Open answers: their tokens, and whether a reply is only a refusal."""
 
 import re
+from collections.abc import Sequence
 
 from medbench.readers.folding import fold_width
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-_TOKEN = re.compile(rf"[{_HAN}]|[^\W_{_HAN}]+|[^\s\x00-\x1f\x7f\ufffd\ud800-\udfff]")
+_LETTER = rf"[^{_HAN}\W_]"
+_LONG_TOKEN = re.compile(f"({_LETTER}{_LETTER}+)")
+"""Any other character is a token by itself, unless it is a space or `_UNSEEN`."""
+_UNSEEN = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ufffd\ud800-\udfff]")
+_STAND_INS = range(0xD800, 0xE000)
+"""No text's tokens hold a surrogate."""
 _MARKDOWN_AT_LINE_START = re.compile(
-    r"^[ \t]*(?:(?:```|~~~)[a-z]*[ \t]*$|[-=|:][-=|: \t]{2,}$|(?:(?:#+|>(?=[ \t])|[-+•·](?=[ \t]))[ \t]*)+)",
+    r"\n[ \t]*(?:(?:```|~~~)[a-z]*[ \t]*$|[-=|:][-=|: \t]{2,}$|(?:(?:#+|>(?=[ \t])|[-+•·](?=[ \t]))[ \t]*)+)",
     re.MULTILINE,
 )
 _TABLE_ROW = re.compile(r"^[ \t]*\|.*", re.MULTILINE)
 # Between digits a star multiplies.
-_MARKDOWN_INLINE = re.compile(r"(?<!\d)\*|\*(?!\d)|\*\*|`|__|~~")
+_MARKDOWN_INLINE = re.compile(r"\*(?:(?<!\d\*)|(?!\d))|`|__|~~")
 
 _CLAUSE_END = re.compile(r"[，。,.!！;；\n]+")
 _DECLINES = re.compile(
@@ -27,10 +33,30 @@ _LONGEST_REFUSAL = 120
 
 def tokens(text: str) -> list[str]:
     """Each Chinese character, each run of other letters and digits, each punctuation mark."""
-    text = _MARKDOWN_AT_LINE_START.sub("", fold_width(text).casefold())
+    found: list[str] = []
+    for place, piece in enumerate(_pieces(text)):
+        found += [piece] if place % 2 else "".join(piece.split())
+    return found
+
+
+def token_sequences(first: str, second: str) -> tuple[Sequence[str], Sequence[str]]:
+    """The tokens of two texts, for comparing them: strings, in which a character stands for a long token."""
+    one, other = _pieces(first), _pieces(second)
+    long_tokens = {*one[1::2], *other[1::2]}
+    if len(long_tokens) > len(_STAND_INS):
+        return tokens(first), tokens(second)
+    stand_in = dict(zip(long_tokens, map(chr, _STAND_INS), strict=False))
+    for pieces in (one, other):
+        pieces[1::2] = map(stand_in.__getitem__, pieces[1::2])
+    return "".join("".join(one).split()), "".join("".join(other).split())
+
+
+def _pieces(text: str) -> list[str]:
+    """The text, folded and without Markdown, in pieces of which every second one is a long token."""
+    text = _MARKDOWN_AT_LINE_START.sub("\n", "\n" + fold_width(text).casefold())
     if "|" in text:
         text = _TABLE_ROW.sub(lambda row: row[0].replace("|", " "), text)
-    return _TOKEN.findall(_MARKDOWN_INLINE.sub("", text))
+    return _LONG_TOKEN.split(_UNSEEN.sub(" ", _MARKDOWN_INLINE.sub("", text)))
 
 
 def is_refusal(reply: str) -> bool:

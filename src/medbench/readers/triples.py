@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from medbench.question import Question
 from medbench.readers.folding import fold
@@ -76,7 +77,7 @@ def _from_text(text: str) -> Reading[Items] | None:
     labelled = [replace(line, text=_with_labels(line.text)) for line in lines]
     return (
         read(literal_records(text, _LABELS, len(_KEYS)))
-        or read(table_records(lines, _LABELS))
+        or read(table_records(lines, _LABELS) if "|" in text else ())
         or read(_under_their_relation(labelled_records(labelled, _LABELS)))
         or read(_unlabelled(text, lines))
     )
@@ -87,7 +88,7 @@ def _with_labels(line: str) -> str:
     title = _TITLE.match(line)
     if title and fold(title[1]) in _SPELLINGS:
         line = f"{_RELATION}：{title[1]}；{line[title.end() :]}"
-    return _IS.sub(r"\1：", line)
+    return _IS.sub(r"\1：", line) if "实体为" in line or "实体是" in line else line
 
 
 def _under_their_relation(records: Iterable[tuple[Record, int, int]]) -> Iterator[tuple[Record, int, int]]:
@@ -139,6 +140,8 @@ def _in_order(parts: list[str]) -> Record | None:
 
 def _out_of_slots(record: Record) -> Record:
     """Brackets around every part, as in 头实体：<流感>, are the form's and not the entity's."""
+    if isinstance(head := record.get(_HEAD), str) and head[:1].isalnum():
+        return record
     parts = {key: part for key, part in record.items() if isinstance(part, str)}
     is_slotted = all(part[:1] + part[-1:] in ("<>", "[]", "【】") for part in parts.values())
     return record | {key: part[1:-1] for key, part in parts.items()} if is_slotted else record

@@ -8,7 +8,7 @@ from functools import lru_cache
 from medbench.catalog import Kind
 from medbench.question import Question
 from medbench.readers.folding import fold
-from medbench.readers.options import options_of
+from medbench.readers.options import option_texts
 from medbench.suites.rows import Row, prompt_bytes
 from medbench.suites.suite import QuestionFile
 
@@ -17,7 +17,7 @@ def circle_of(row: Row, question: Question) -> bytes | None:
     """What the orders of one question share: in a one-option dataset, the id and the options' texts."""
     if question.kind is not Kind.OPTION or not (id := row.id):
         return None
-    texts = sorted(map(option_key, options_of(question).values()))
+    texts = sorted(map(option_key, option_texts(question)))
     return hashlib.blake2b(prompt_bytes("\0".join([id, *texts])), digest_size=12).digest() if texts else None
 
 

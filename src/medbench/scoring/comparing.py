@@ -1,7 +1,10 @@
 """Lays one reply against its gold, as sets of items or as texts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+
+import msgspec
 
 from medbench.catalog import Kind
 from medbench.metrics.metric import Mark
@@ -32,8 +35,7 @@ class Texts:
     references: list[Sections]
 
 
-@dataclass(frozen=True, slots=True)
-class Compared:
+class Compared(msgspec.Struct, frozen=True):
     mark: Mark
     is_readable: bool
     read: object
@@ -55,7 +57,7 @@ def compare_reply(reply: object, gold: object, question: Question) -> Compared:
     # Where the gold has nothing to report, there are no words to match.
     is_right = items.mark.right and (reasons.mark.right or not items.mark.gold)
     mark = items.mark._replace(right=is_right, overlap=reasons.mark.overlap, agreement=(items.mark.right, 1))
-    return replace(items, mark=mark, texts=reasons.texts)
+    return msgspec.structs.replace(items, mark=mark, texts=reasons.texts)
 
 
 def _compare_items(reply: object, gold: object, question: Question) -> Compared:
@@ -82,10 +84,11 @@ def _spellings(labels: tuple[str, ...]) -> dict[str, str]:
 
 
 def _listed(items: Items, spelled: dict[str, str]) -> list[object]:
-    def shown(item: Item) -> object:
-        return spelled.get(item, item) if isinstance(item, str) else [shown(part) for part in item]
+    return _spelled(sorted(items, key=str) if len(items) > 1 else items, spelled)
 
-    return [shown(item) for item in sorted(items, key=str)]
+
+def _spelled(items: Iterable[Item], spelled: dict[str, str]) -> list[object]:
+    return [spelled.get(item, item) if isinstance(item, str) else _spelled(item, spelled) for item in items]
 
 
 def _words(answer: object, items: Items) -> str | None:

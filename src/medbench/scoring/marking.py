@@ -75,6 +75,7 @@ def mark_row(dataset: Dataset, where: str, number: int, row: Row, answer: Answer
 
 
 def _gold_of(row: Row) -> object:
-    if isinstance(row.answer, str):
-        return without_residue(without_reasoning(row.answer).text)
-    return "\n".join(points_of(row.points)) if row.answer is None else row.answer
+    gold = row.answer
+    if isinstance(gold, str):
+        return without_residue(without_reasoning(gold).text)
+    return "\n".join(points_of(row.points)) if gold is None else gold

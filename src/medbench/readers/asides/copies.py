@@ -2,8 +2,16 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 
-from medbench.readers.asides.wording import places_in, squeeze, squeezed_lines, written_lines
+from medbench.readers.asides.wording import (
+    SHARED_LINES,
+    places_in,
+    squeeze,
+    squeezed_line,
+    squeezed_lines,
+    written_lines,
+)
 from medbench.readers.literals import find_literals
 from medbench.readers.markup import Line, plain_lines
 
@@ -19,7 +27,12 @@ _SHORTEST_PROMPT = 30
 
 @lru_cache(maxsize=16)
 def prompt_lines(prompt: str) -> tuple[str, ...]:
-    return tuple(line.text for line in plain_lines("\n".join(written_lines(prompt))))
+    return tuple(chain.from_iterable(map(_plain_texts, written_lines(prompt))))
+
+
+@lru_cache(maxsize=SHARED_LINES)
+def _plain_texts(written: str) -> list[str]:
+    return [line.text for line in plain_lines(written)]
 
 
 def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
@@ -52,7 +65,10 @@ def without_whole_prompt(reply: str, prompt: str) -> str:
 
 def without_copied_lines(reply: str, prompt: str, could_answer: Callable[[str], bool]) -> str:
     """Blank out runs of the prompt's lines, unless an answer could hold every line of the run."""
-    runs = _copied_runs(plain_lines(reply), [squeeze(line) for line in prompt_lines(prompt)])
+    lines = plain_lines(reply)
+    if all(could_answer(line.text) for line in lines):
+        return reply
+    runs = _copied_runs(lines, list(map(squeezed_line, prompt_lines(prompt))))
     echoes = [run for run in runs if not all(could_answer(line.text) for line in run)]
     return blank_out(reply, [(run[0].start, run[-1].end) for run in echoes])
 
@@ -61,7 +77,7 @@ def without_examples(reply: str, prompt: str) -> str:
     """Blank out the prompt's lines and literals, for a kind whose true answer is never one of them."""
     shown = [found.value for found in find_literals(prompt) if found.value]
     copies = [(found.start, found.end) for found in find_literals(reply) if found.value in shown]
-    asked = {line for line in map(squeeze, prompt_lines(prompt)) if len(line) >= _LONG_LINE}
+    asked = {line for line in map(squeezed_line, prompt_lines(prompt)) if len(line) >= _LONG_LINE}
     reply = blank_out(reply, copies)
     return blank_out(
         reply, [(line.start, line.end) for line in plain_lines(reply) if squeeze(line.text) in asked]

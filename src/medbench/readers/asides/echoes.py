@@ -5,15 +5,17 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from medbench.readers.asides.wording import places_in, squeeze, squeezed_lines
+from medbench.readers.asides.wording import SHARED_LINES, places_in, squeeze, squeezed_lines
 from medbench.readers.markup import plain_lines, split_heading
 
 _EXAMPLE = re.compile(
     r"(?:另?一个|再举一个?|更多|其他)?(?:任务)?(?:示例|例子|举例|例如|例)[\d一二三四五]{0,2}(?:如下)?"
     r"|(?:新的?|下一[个段])?(?:医学文本|医疗报告|门诊病历|输入(?:报告|文本|病历.{0,12})?)\d?"
 )
+_IN_EVERY_EXAMPLE = re.compile("[例本告历]")
 _INSTRUCTION = re.compile("格式|表单|示例")
 _END_OF_BOLD = re.compile(r"\A\*\*\s")
 _SEED = 6
@@ -23,7 +25,7 @@ _MOST_REPEATS = 16
 
 def outside_echoes(reply: str, prompt: str) -> list[str]:
     """The stretches of the reply that may hold its answer, likeliest first."""
-    said, asked = squeeze(reply), _Prompt(prompt)
+    said, asked = squeeze(reply), _prompt(prompt)
     if asked.text.startswith(said) or (len(said) >= _SHORTEST_ECHO and asked.text.endswith(said)):
         return []
     echoes = list(asked.echoes_in(said))
@@ -46,6 +48,8 @@ def outside_echoes(reply: str, prompt: str) -> list[str]:
 
 
 def _between_examples(text: str) -> list[str]:
+    if not _IN_EVERY_EXAMPLE.search(text):
+        return [text]
     starts = [line.start for line in plain_lines(text) if _EXAMPLE.fullmatch(split_heading(line.text)[0])]
     return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
 
@@ -72,18 +76,19 @@ class _Prompt:
         self.question_end = self.edges[-2 if ends_in_a_cue else -1]
         self.question_line = -1
         self.seeds: dict[str, list[int]] = defaultdict(list)
-        for index, line in enumerate(lines):
-            label = split_heading(line)[0]
-            if index == 0 or _INSTRUCTION.search(label) or _EXAMPLE.fullmatch(label):
-                self.seeds[line[:_SEED]].append(index)
-            if _EXAMPLE.fullmatch(label):
+        for index, (may_open_echo, heads_example) in enumerate(map(_role, lines)):
+            if index == 0 or may_open_echo:
+                self.seeds[lines[index][:_SEED]].append(index)
+            if heads_example:
                 self.question_line = index
 
     def echoes_in(self, said: str) -> Iterator[_Echo]:
-        seeds = [seed for seed in self.seeds if len(seed) > 2]
+        seeds = [seed for seed in self.seeds if len(seed) > 2 and seed in said]
+        if not seeds:
+            return
         pattern = re.compile("|".join(map(re.escape, sorted(seeds, key=len, reverse=True))))
         position = 0
-        while seeds and (seed := pattern.search(said, position)):
+        while seed := pattern.search(said, position):
             start = seed.start()
             lines = self.seeds[seed[0]][-_MOST_REPEATS:]
             shared, line = max((self._shared(said, start, self.edges[line]), line) for line in lines)
@@ -106,3 +111,15 @@ class _Prompt:
     def _shared(self, said: str, start: int, place: int) -> int:
         most = min(len(said) - start, len(self.text) - place)
         return next((step for step in range(most) if said[start + step] != self.text[place + step]), most)
+
+
+# The gold and the reply are read against the same prompt.
+_prompt = lru_cache(maxsize=2)(_Prompt)
+
+
+@lru_cache(maxsize=SHARED_LINES)
+def _role(line: str) -> tuple[bool, bool]:
+    """Whether an echo may start at a line of the prompt, and whether it heads an example."""
+    label = split_heading(line)[0]
+    heads_example = bool(_EXAMPLE.fullmatch(label))
+    return heads_example or bool(_INSTRUCTION.search(label)), heads_example

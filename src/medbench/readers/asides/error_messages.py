@@ -37,7 +37,7 @@ def is_error_message(answer: object) -> bool:
     if len(text) > _LONGEST:
         return False
     message, brace, body = text.partition("{")
-    is_object = _is_error_object(parse_literal(brace + body))
+    is_object = bool(brace) and _is_error_object(parse_literal(brace + body))
     if not message:
         return is_object
     is_one_line = "\n" not in (message.strip() if is_object else text)

@@ -1,6 +1,7 @@
 """Knows a model's own remarks about its answer: 注：…, 温馨提示：…, 以上是全部结果."""
 
 import re
+from functools import lru_cache
 
 _LABEL = (
     "(?:温馨|友情|特别|重要|补充|简要|详细|免责)?(?:注释?|[备附]注|说明|解[释析读]|提示|提醒|声明|[总小]结)"
@@ -16,6 +17,7 @@ _IN_BRACKETS = re.compile(rf"[(（]{_OPENING}[^()（）]*+[)）]", re.I)
 _AFTER_A_VALUE = re.compile(rf"[。，,；;] ?(?:{_OPENING}|{_CLOSING})|。 ?[(（]", re.I)
 
 
+@lru_cache(maxsize=256)
 def is_remark_label(label: str) -> bool:
     return _WHOLE_LABEL.fullmatch(label) is not None
 

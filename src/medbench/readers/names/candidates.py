@@ -6,14 +6,14 @@ from functools import lru_cache
 from medbench.readers.folding import unquote
 from medbench.readers.markup import split_outside_brackets, strip_marks
 
-_HEADING_END = re.compile(r"[:：]|(?<=列表|选项)(?=\n)")
+_HEADING_END = re.compile(r":|：|列表(?=\n)|选项(?=\n)")
 _CLAUSE_END = re.compile(r"[\n。？！；:：]")
 _OFFERS = re.compile(
     "候选|可选|选项|列表|预定义|[以如]下|下列|之一|candidate|option|list|following|from", re.I
 )
 _INTRODUCES_INPUT = re.compile("(?:文本|句子?|对话|患者|短语)的?(?:类别|类型|意图|科室|标准词)$")
 _ASKS = re.compile("推荐|答|输出|示例|格式|answer|output", re.I)
-_BRACKETED = re.compile(r"[\[{]([^{}]{1,20000}?)[\]}][ \t。.]*+(?:\n|。|\Z)")
+_BRACKETED = re.compile(r"[\[{]([^{}][^{}\]]*+(?:\][^{}\]]*+)*?)[\]}][ \t。.]*+(?:\n|。|\Z)")
 _SENTENCE = re.compile(r"[。？！?:：]")
 _LONGEST_HEADING = 30
 
@@ -24,18 +24,22 @@ def offered_names(prompt: str, noun: str, separators: str = "、,，|；;") -> t
     prompt = prompt.replace("\\n", "\n").replace("\r\n", "\n")
     unannounced: tuple[str, ...] = ()
     for end in reversed(list(_HEADING_END.finditer(prompt))):
-        heading = _CLAUSE_END.split(prompt[max(0, end.start() - _LONGEST_HEADING) : end.start()])[-1]
-        offers = _OFFERS.search(heading)
-        if not re.search(f"{noun}|选项|候选|options|candidates", heading, re.I):
-            continue
-        if _INTRODUCES_INPUT.search(heading):
+        stop = end.start() if end[0] in ":：" else end.end()
+        heading = _CLAUSE_END.split(prompt[max(0, stop - _LONGEST_HEADING) : stop])[-1]
+        if not _may_head_names(heading, noun):
             continue
         names = _names_of(_list_at(prompt, end.end()), separators)
-        if offers and len(names) > (0 if "候选" in heading or "选项" in heading else 1):
+        if _OFFERS.search(heading) and len(names) > (0 if "候选" in heading or "选项" in heading else 1):
             return names
         if len(names) > max(2, len(unannounced)) and not _ASKS.search(heading):
             unannounced = names
     return unannounced
+
+
+@lru_cache(maxsize=64)
+def _may_head_names(heading: str, noun: str) -> bool:
+    speaks_of_names = re.search(f"{noun}|选项|候选|options|candidates", heading, re.I)
+    return bool(speaks_of_names) and not _INTRODUCES_INPUT.search(heading)
 
 
 def _list_at(prompt: str, start: int) -> str:

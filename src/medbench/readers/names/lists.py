@@ -39,6 +39,10 @@ class NameList:
     remark: str = ""
     """What follows the names."""
 
+    @property
+    def are_alone(self) -> bool:
+        return self.recognised and not self.remark
+
 
 def says_none(text: str) -> bool:
     bare = text.strip(_WRAPPERS)
@@ -132,8 +136,10 @@ def _names_in_piece(piece: str, after_comma: bool, vocabulary: Vocabulary) -> li
         names = [name for part in parts if (name := _unwrap(part))]
         if names and names != [piece] and all(map(is_name, names)):
             return names
-    joined = vocabulary.mention.findall(fold_width(piece))
-    between = _CONJUNCTION.sub("", vocabulary.mention.sub(" ", fold_width(piece)))
+    folded = fold_width(piece)
+    mention = vocabulary.mention_in(folded)
+    joined = mention.findall(folded)
+    between = _CONJUNCTION.sub("", mention.sub(" ", folded))
     if joined and not between.strip() and all(map(vocabulary.lookup, joined)):
         return joined
     plausible = vocabulary.looks_like_name if after_comma else vocabulary.could_be_name

@@ -116,7 +116,7 @@ def _mask(text: str, vocabulary: Vocabulary) -> tuple[str, list[str]]:
 
 def _mentions(text: str, vocabulary: Vocabulary) -> list[tuple[int, int, str]]:
     found = []
-    for match in vocabulary.mention.finditer(text):
+    for match in vocabulary.mention_in(text).finditer(text):
         start, end = _word_start(text, match.start()), match.end()
         if match[0].isascii():
             found.append((match.start(), end, vocabulary.item(match[0])))
@@ -129,7 +129,7 @@ def _mentions(text: str, vocabulary: Vocabulary) -> list[tuple[int, int, str]]:
             found.append((start, end, vocabulary.item(match[0])))
     for quoted in re.finditer(_QUOTED, text):
         name = quoted[1]
-        if not vocabulary.mention.search(name) and vocabulary.looks_like_name(name):
+        if not vocabulary.mention_in(name).search(name) and vocabulary.looks_like_name(name):
             found.append((quoted.start(1), quoted.end(1), vocabulary.item(name)))
     return sorted(found)
 

@@ -15,6 +15,8 @@ from medbench.readers.names.vocabulary import Vocabulary
 from medbench.readers.reading import Items, Reading
 
 _TAG = re.compile(r"</?(?:answer|output|result|br|s|p|b)/?>|<\|[a-z_]{1,20}\|>")
+# One line with no markup, label, literal, tag or question in it, as the official forms are.
+_BARE_LINE = re.compile(r"(?![①-⑳一二三四五六七八九十])[^\W\d_][^\r\n\\*_`:：<\[{?？]*+(?<!\s)")
 _SENTENCE = re.compile(r"(?:[^。！？!?.]|\.(?!\s))++[。！？!?.]?")
 _CONCLUDES = re.compile(r"因此|所以|综上|综合|总之|(?:^|[，,])故|\b(?:therefore|thus|so|hence)\b", re.I)
 _SURVEYS = re.compile("涉及|包含|涵盖")
@@ -28,6 +30,8 @@ def read_names(answer: object, prompt: str, vocabulary: Vocabulary) -> Reading[I
     if not isinstance(answer, str):
         return read_value(answer, vocabulary)
     text = without_whole_prompt(answer, prompt)
+    if _BARE_LINE.fullmatch(text) and (names := leading_names(text, vocabulary)) and names.are_alone:
+        return Reading(frozenset(names.items), text)
     text = without_other_questions(text, prompt, vocabulary)
     text = without_copied_lines(text, prompt, lambda line: _could_answer(line, vocabulary))
     text = blank_out(text, [tag.span() for tag in _TAG.finditer(text)])
@@ -56,7 +60,7 @@ def _line_statements(lines: list[Line], vocabulary: Vocabulary) -> Iterator[Stat
     for index, line in enumerate(lines):
         revises = REVISES.search(line.text[:20]) is not None
         label, names = _names_on(line, vocabulary)
-        only_names = bool(names and names.recognised and not names.remark and not label)
+        only_names = bool(names and names.are_alone and not label)
         goes_on = line.listed or lines[index - 1].text.rstrip(":：") == lead_in or (listing and only_names)
         if line.after_gap and not goes_on:
             lead_in, listing, revising = "", False, revising and not listing

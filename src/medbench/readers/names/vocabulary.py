@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from medbench.readers.folding import fold, fold_width
 
@@ -55,29 +55,46 @@ class Vocabulary:
 
     def announces(self, label: str) -> bool:
         """Whether what follows this label is the answer, as after 推荐科室 or 答案."""
-        return not self.dismisses(label) and bool(re.search(f"{self.noun}|{_ANSWER}", _clause(label), re.I))
+        return _speaks_of(label, f"{self.noun}|{_ANSWER}")
 
     def recommends(self, label: str) -> bool:
         """As `announces`, but also for a label that may be followed by other advice, such as 建议."""
-        chooses = re.search(f"{self.noun}|{_ANSWER}|{_CHOICE}", _clause(label), re.I)
-        return bool(chooses) and not self.dismisses(label)
+        return _speaks_of(label, f"{self.noun}|{_ANSWER}|{_CHOICE}")
 
     @staticmethod
     def dismisses(label: str) -> bool:
         """Whether names after this label are only listed, explained or ruled out."""
         return _DISMISSAL.search(_clause(label)) is not None
 
+    def mention_in(self, text: str) -> re.Pattern[str]:
+        """A pattern that finds the known names, longest first, in this text, whose width is folded."""
+        # Terms differ from row to row, and compiling them is slow.
+        if "_mention" not in vars(self) and not any(_could_be_in(text, name) for name in self._spellings):
+            return re.compile(self.suffix or "(?!)", re.I)
+        return self._mention
+
     @cached_property
-    def mention(self) -> re.Pattern[str]:
-        """Finds known names, longest first, in text whose width is folded."""
-        spellings = sorted({"".join(fold_width(name).split()) for name in self.known}, key=len, reverse=True)
-        patterns = [" ?".join(map(re.escape, spelling)) for spelling in spellings if spelling]
+    def _spellings(self) -> list[str]:
+        return sorted({"".join(fold_width(name).split()) for name in self.known}, key=len, reverse=True)
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        patterns = [" ?".join(map(re.escape, spelling)) for spelling in self._spellings if spelling]
         known = f"(?<![a-z])(?:{'|'.join(patterns)})(?![a-z])" if patterns else "(?!)"
         return re.compile(f"{known}|{self.suffix or '(?!)'}", re.I)
 
     @cached_property
     def _items(self) -> dict[str, str]:
         return {fold(spelling): item for spelling, item in self.known.items()}
+
+
+@lru_cache(maxsize=256)
+def _speaks_of(label: str, words: str) -> bool:
+    return bool(re.search(words, _clause(label), re.I)) and not Vocabulary.dismisses(label)
+
+
+def _could_be_in(text: str, name: str) -> bool:
+    return len(name) <= len(text) and all(part in text for part in name if "一" <= part <= "鿿")
 
 
 def _clause(label: str) -> str:

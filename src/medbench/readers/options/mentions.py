@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from medbench.readers.options.asked import Asked, alphabet
+from medbench.readers.options.asked import Asked
+from medbench.readers.options.offered import alphabet
 
 CLAUSE_END = r"(?:[\n,。;:!?、|()\[\]<>【】]|\.(?!\d)|$)"
 
@@ -82,7 +83,7 @@ def _letters(text: str, asked: Asked, names: dict[int, Mention]) -> Iterator[Men
 def _names(text: str, asked: Asked) -> Iterator[Mention]:
     spellings: dict[str, set[str]] = {}
     for letter, option in sorted(asked.options.items(), key=lambda item: -len(item[1])):
-        if option:
+        if option and _could_be_in(text, option):
             spellings.setdefault(_spelling(option), set()).add(letter)
     if not spellings:
         return
@@ -92,6 +93,11 @@ def _names(text: str, asked: Asked) -> Iterator[Mention]:
         exact = {letter for letter in letters if asked.options[letter] == found[0]}
         if _is_distinct(found, asked):
             yield Mention(*found.span(), frozenset(exact or letters), False, True)
+
+
+def _could_be_in(text: str, option: str) -> bool:
+    """Compiling a spelling is slow, and needless where the text lacks one of its Chinese characters."""
+    return all(piece in text for piece in option if "一" <= piece <= "鿿" and piece not in _FILLERS)
 
 
 def _spelling(option: str) -> str:

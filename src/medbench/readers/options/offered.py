@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from string import ascii_uppercase
 
 from medbench.question import Question
@@ -28,13 +29,29 @@ def options_of(question: Question) -> dict[str, str]:
     shown = dict(zip(ascii_uppercase, layout_of(question.prompt).texts, strict=False))
     given = _given(question.options)
     # The model saw only the prompt, so where that orders the same options otherwise, its letters hold.
-    return shown if not given or sorted(shown.values()) == sorted(given.values()) else given
+    return shown if not given or sorted(shown.values()) == sorted(given.values()) else dict(given)
 
 
+def option_texts(question: Question) -> list[str]:
+    """The texts of `options_of` in any order, for which the row's own options are enough."""
+    return list((_given(question.options) or options_of(question)).values())
+
+
+def alphabet(count: int) -> str:
+    """The letters that can be an answer. One just past the options is a wrong answer, not a word."""
+    return ascii_uppercase[: max(count, 8) if count else 12]
+
+
+@lru_cache(maxsize=2)
 def layout_of(prompt: str) -> Layout:
     prompt = prompt.replace("\\n", "\n")
-    leading, inline = list(_LEADING.finditer(prompt)), list(_INLINE.finditer(prompt))
-    runs = [run for run in (_last_run(leading, inline), _last_run(inline, inline)) if run]
+    # A line that opens with A starts a list afresh, so if a list follows, the examples above cannot matter.
+    for scanned_from in (_last_opening(prompt), 0):
+        leading = list(_LEADING.finditer(prompt, scanned_from))
+        inline = list(_INLINE.finditer(prompt, scanned_from))
+        runs = [run for run in (_last_run(leading, inline), _last_run(inline, inline)) if run]
+        if len(runs) == 2 or not scanned_from:
+            break
     if not runs:
         return Layout(prompt)
     # Inline marks win only by reaching further: inside listed options they are text (维生素B、C).
@@ -56,12 +73,19 @@ def layout_of(prompt: str) -> Layout:
     return Layout(prompt[:start], prompt[start:end], prompt[end:], tuple(texts))
 
 
+def _last_opening(prompt: str) -> int:
+    """Where the last line that opens with the mark of option A starts, or 0."""
+    start = prompt.rfind("\nA") + 1
+    return start if _INLINE.match(prompt, start) else 0
+
+
+@lru_cache(maxsize=2)
 def _given(options: tuple[str, ...]) -> dict[str, str]:
-    marks = [mark for option in options if (mark := _LEADING.match(option))]
-    letters = "".join(sorted(map(_letter, marks)))
+    marks = list(filter(None, map(_LEADING.match, options)))
+    marked_texts = {_letter(mark): mark.string[mark.end() :].strip(_PADDING) for mark in marks}
     # Marks count only as a full set: "C 反应蛋白" among bare texts is a text.
-    if len(marks) == len(options) and ascii_uppercase.startswith(letters):
-        return dict(sorted((_letter(mark), mark.string[mark.end() :].strip(_PADDING)) for mark in marks))
+    if "".join(sorted(marked_texts)) == ascii_uppercase[: len(options)] and len(marked_texts) == len(options):
+        return dict(sorted(marked_texts.items()))
     given = {}
     for letter, option in zip(ascii_uppercase, options, strict=False):
         mark = _LEADING.match(option)

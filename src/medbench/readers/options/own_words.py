@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from medbench.readers.options.asked import Asked
 from medbench.readers.options.offered import layout_of
-from medbench.readers.options.plain import Traced, plain
+from medbench.readers.options.plain import Traced, plain_text
 
 _ANCHOR = 8
 """How many characters a copy must share with the start of a sentence."""
@@ -30,6 +30,8 @@ _LISTING = re.compile(
 _COMMENT = re.compile(r"正确|错误|不对|符合|排除|选项|^项")
 _RETRACTION = re.compile(r"(?:之前|刚才|前面|先前)的?(?:回答|答案|选择)?(?:有误|是?错误?的|[说答选]?错了)")
 _LOOP = re.compile(r"(.{1,40}?)\1{3}(?P<middle>\1{8,})\1{4}", re.DOTALL)
+_FEWEST_TURNS = 16
+"""That `_LOOP` matches."""
 
 
 def without_echo(reply: Traced, prompt: str) -> Traced:
@@ -39,6 +41,8 @@ def without_echo(reply: Traced, prompt: str) -> Traced:
 
 def without_loops(reply: Traced) -> Traced:
     """A phrase said many times over says no more than its first and last few turns, and is slow to weigh."""
+    if len(reply.text) - len(set(reply.text)) < _FEWEST_TURNS - 1:
+        return reply
     return reply.replace((*loop.span("middle"), "") for loop in _LOOP.finditer(reply.text))
 
 
@@ -68,9 +72,11 @@ def _is_foreign(listing: re.Match[str], asked: Asked) -> bool:
 
 
 def _echoes(text: str, prompt: str) -> Iterator[tuple[int, int]]:
+    solid = text.replace(" ", "").replace("\n", "")
+    if len(solid) < _ANCHOR:
+        return
     source = _Source(prompt)
     places = [at for at, character in enumerate(text) if character not in " \n"]
-    solid = "".join(text[at] for at in places)
     at = 0
     while at < len(solid):
         length = source.copied_length(solid, at)
@@ -84,11 +90,11 @@ class _Source:
 
     def __init__(self, prompt: str) -> None:
         layout = layout_of(prompt)
-        before = _SENTENCE.findall(plain(layout.before).text.replace(" ", ""))
+        before = _SENTENCE.findall(plain_text(layout.before).replace(" ", ""))
         pieces = [
             *before,
             _solid(layout.listing),
-            *_SENTENCE.findall(plain(layout.after).text.replace(" ", "")),
+            *_SENTENCE.findall(plain_text(layout.after).replace(" ", "")),
         ]
         self.text = "".join(pieces)
         self.stops = [0, *accumulate(map(len, pieces))]
@@ -118,7 +124,7 @@ class _Source:
 
 
 def _solid(text: str) -> str:
-    return "".join(plain(text).text.split())
+    return "".join(plain_text(text).split())
 
 
 def _shared_length(text: str, at: int, source: str, start: int) -> int:

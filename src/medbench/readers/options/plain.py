@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from medbench.readers.asides.wording import SHARED_LINES
 from medbench.readers.folding import fold_width
 
 LETTERED, NAMED = "§", "¤"
@@ -28,6 +29,7 @@ _MARKUP = re.compile(
     rf"|[\s*_`#${{}}\"'“”‘’「」『』{LETTERED}{NAMED}]",
     re.MULTILINE,
 )
+_GAP = re.compile("[ \n]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +58,32 @@ class Traced:
 
 def plain(text: str) -> Traced:
     """Fold width and script; drop markup, blank lines, and spaces other than between Latin words."""
-    folded = [_fold(character) for character in text]
+    folded = list(map(_fold, text))
     traced = Traced("".join(folded), [(at, at + 1) for at, piece in enumerate(folded) for _ in piece])
     marks = _MARKUP.finditer(traced.text)
-    spaced = traced.replace((*mark.span(), "\n" if mark["line"] else " ") for mark in marks)
-    return spaced.replace((*gap.span(), _closed(gap)) for gap in re.finditer("[ \n]+", spaced.text))
+    spaced = traced.replace((*mark.span(), _blank(mark)) for mark in marks)
+    return spaced.replace((*gap.span(), _closed(gap)) for gap in _GAP.finditer(spaced.text))
+
+
+def plain_text(text: str) -> str:
+    """The text of `plain`, without the cost of tracing it."""
+    lines = list(map(_plain_line, text.split("\n")))
+    return _unmarked("".join(map(_fold, text))) if None in lines else "\n".join(filter(None, lines))
+
+
+@lru_cache(maxsize=SHARED_LINES)
+def _plain_line(line: str) -> str | None:
+    """None if it depends on the next lines, where a <b> may be closed."""
+    folded = "".join(map(_fold, line))
+    return None if "<b>" in folded else _unmarked(folded)
+
+
+def _unmarked(folded: str) -> str:
+    return folded if folded.isalnum() else _GAP.sub(_closed, _MARKUP.sub(_blank, folded))
+
+
+def _blank(mark: re.Match[str]) -> str:
+    return "\n" if mark["line"] else " "
 
 
 @lru_cache(maxsize=16384)

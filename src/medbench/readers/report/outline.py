@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
@@ -40,6 +41,7 @@ class Section:
     """A line such as 最终版本 came before it."""
 
 
+@lru_cache(maxsize=256)
 def heading_of(label: str, headings: tuple[str, ...], loosely: bool = True) -> str | None:
     """The form's heading that a label is, or loosely stands for, as 初步诊断 does for 诊断."""
     if len(label) > 40:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from medbench.readers.asides.echoes import outside_echoes
@@ -16,6 +17,7 @@ _CUE = re.compile(
     r"(?:(?:实体|关系|事件)?(?:识别|抽取|提取)的?(?:结果)?|输出(?:事件|结果)?|结构化结果|答案?)(?:如下|为|是)?"
 )
 _ASIDE = re.compile(r".{0,4}(?:解释|说明|分析|解析|思路|步骤)(?:过程|如下)?|注意?")
+_ADVICE = "注意事项"
 _COLON = re.compile("[:：]")
 _NOTHING_FOUND = re.compile(
     r"(?:未|没有|无|不存在|不包?含|不涉及)[^，,。；]{0,20}(?:实体|关系|三元组|事件|临床发现|问题|错误)"
@@ -56,6 +58,8 @@ def _by_strength(text: str, prompt: str) -> Iterator[str]:
     headings = [(opening, 0, 0)]
     for line in plain_lines(text):
         label, rest = split_heading(line.text)
+        if not _may_head_a_passage(label):
+            continue
         if _FINAL.fullmatch(label):
             headings.append((final, line.start, _after_heading(text, line)))
         elif _CUE.fullmatch(label):
@@ -68,11 +72,18 @@ def _by_strength(text: str, prompt: str) -> Iterator[str]:
     return (text[start:end] for _, start, end in passages if text[start:end].strip())
 
 
+@lru_cache(maxsize=256)
+def _may_head_a_passage(label: str) -> bool:
+    """Most labels are the form's own, on row after row."""
+    is_remark = is_remark_label(label) or label == _ADVICE
+    return is_remark or any(heading.fullmatch(label) for heading in (_FINAL, _CUE, _ASIDE))
+
+
 def _heads_an_aside(label: str, rest: str, prompt: str) -> bool:
     if rest:
         return is_remark_label(label) and rest.endswith((":", "："))
     # A 备注 that the prompt speaks of may be a field left blank.
-    is_remark = is_remark_label(label) or label == "注意事项"
+    is_remark = is_remark_label(label) or label == _ADVICE
     return bool(_ASIDE.fullmatch(label)) or (is_remark and label not in prompt)
 
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+
+import msgspec
 
 from medbench.readers.asides.remarks import is_remark_label
 from medbench.readers.folding import fold
@@ -16,8 +18,7 @@ Record = dict[str, object]
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "{": "}"}
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(msgspec.Struct, frozen=True):
     """The items, maybe none, that one stretch of a reply gives."""
 
     items: Sequence[Item]
@@ -45,9 +46,13 @@ class Labels:
             rf"""(?<![^\s,，;；。、:：(（\[{{|])["'“【]?{name}(?:["'”】]? ?[:：]|】)""",
             re.IGNORECASE | re.ASCII,
         )
+        self._key_of = lru_cache(maxsize=256)(self._find_key)
 
     def key(self, name: object) -> str | None:
-        match = self._whole.fullmatch(fold(name)) if isinstance(name, str) else None
+        return self._key_of(name) if isinstance(name, str) else None
+
+    def _find_key(self, name: str) -> str | None:
+        match = self._whole.fullmatch(fold(name))
         return self._keys[match[1]] if match else None
 
     def known(self, pairs: Iterable[tuple[object, object]]) -> Record:
@@ -60,17 +65,19 @@ class Labels:
             is_remark = has_answered and is_remark_label(split_heading(line.text)[0])
             pairs = [] if is_remark else self._pairs(line.text)
             has_answered |= bool(pairs)
-            yield [(key, split_outside_brackets(value, "。", limit=1)[0]) for key, value in pairs]
+            yield pairs
 
     def _pairs(self, line: str) -> list[tuple[str, str]]:
-        """Each key that the line has as a label, with the text up to the next."""
-        labels = list(self._in_line.finditer(line))
-        ends = [label.start() for label in labels[1:]] + [len(line)]
-        closer = _BRACKETS.get(line[0]) if labels and labels[0].start() == 1 else None
-        return [
-            (self._keys[label[1].lower()], _without_closer(line[label.end() : end], line[0], closer))
-            for label, end in zip(labels, ends, strict=False)
-        ]
+        """Each key that the line has as a label, with the text up to the next or to a full stop."""
+        pairs: list[tuple[str, str]] = []
+        before, *pieces = self._in_line.split(line)
+        closer = _BRACKETS.get(before)
+        for index in range(0, len(pieces), 2):
+            value = _without_closer(pieces[index + 1], before, closer)
+            if "。" in value:
+                value = split_outside_brackets(value, "。", limit=1)[0]
+            pairs.append((self._keys[pieces[index].lower()], value))
+        return pairs
 
 
 def _without_closer(value: str, opener: str, closer: str | None) -> str:
@@ -141,9 +148,8 @@ def labelled_records(lines: list[Line], labels: Labels) -> Iterator[tuple[Record
     record: Record = {}
     start = end = 0
     for line, pairs in zip(lines, labels.in_lines(lines), strict=True):
-        keys = {key for key, _ in pairs}
         for index, (key, value) in enumerate(pairs):
-            if key in record or (index == 0 and keys & record.keys()):
+            if key in record or (index == 0 and not record.keys().isdisjoint(dict(pairs))):
                 yield record, start, end
                 record = {}
             start, end = start if record else line.start, line.end

@@ -10,7 +10,8 @@ _QUOTES = '"“”'
 _SEPARATORS = " \t\u3000。，,；;、|"
 _ADJACENT_QUOTES = re.compile("” *+“")
 _NUMBERING = re.compile(r"(?<![^\s，,；;、])\d{1,2}[.)）](?!\d)")
-_COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d)")
+_COMMA = re.compile("[,，] ?")
+_COMMA_IN_A_NUMBER = re.compile(r",(?<=\d,)(?=\d)")
 _EXPLAINED_NONE = re.compile(
     r"无 ?[(（][^()（）]*+[)）]"
     r"|[(（]?(?:.{1,3}中)?(?:(?:无|未|没有)(?:.{0,8}实体|(?:明确|直接)?(?:提及|提到|涉及).{0,12})"
@@ -20,6 +21,8 @@ _EXPLAINED_NONE = re.compile(
 
 def bare_value(text: str) -> str:
     """A value without the full stop, the remark and the quotes, paired or stray, around it."""
+    if (word := text.rstrip(_SEPARATORS)).isalnum() or not word:
+        return word
     text = without_remarks(text).strip(_SEPARATORS)
     inner = text.strip(_QUOTES + _SEPARATORS)
     if not any(quote in inner for quote in _QUOTES):
@@ -31,7 +34,11 @@ def bare_value(text: str) -> str:
 
 def split_values(text: str) -> list[str]:
     """The values of a list: split at commas, or at 、 where there are none, and never inside brackets."""
+    if not text:
+        return []
     text = bare_value(_ADJACENT_QUOTES.sub("”、“", text))
+    if all(map(str.isalnum, words := _COMMA.split(text))) and not _COMMA_IN_A_NUMBER.search(text):
+        return without_none(words)
     if isinstance(literal := parse_literal(text), list) and text.endswith("]"):
         return without_none(strings_in(literal))
     if text.startswith("1") and _NUMBERING.match(text):
@@ -51,9 +58,11 @@ def split_values(text: str) -> list[str]:
 
 def without_none(values: list[str]) -> list[str]:
     """Nothing if all the values say "none". Among others, 无 or 不详 is a value of its own."""
-    if all(is_none(value) or _EXPLAINED_NONE.fullmatch(value) for value in values):
-        return []
-    return [value for value in values if value]
+    return [] if all(map(_says_none, values)) else list(filter(None, values))
+
+
+def _says_none(value: str) -> bool:
+    return is_none(value) or _EXPLAINED_NONE.fullmatch(value) is not None
 
 
 def members(value: object, exact: bool) -> list[str]:
