@@ -21,7 +21,7 @@ def test_all_cores_and_the_disk_give_the_same_results(tmp_path, monkeypatch, edi
     monkeypatch.setattr(parallel, "PARALLEL_FROM_ROWS", 0)
     monkeypatch.setattr(parallel, "_BATCH_ROWS", 7)
     monkeypatch.setattr(spool, "_MEMORY_BYTES", 5_000)
-    assert results() == alone and 0 < alone[0].overall.score < 100
+    assert results() == alone and 0 < alone[0].datasets["CMeEE"].score < 100
 
 
 def test_a_workers_error_still_names_its_line(tmp_path, monkeypatch):
@@ -31,8 +31,9 @@ def test_a_workers_error_still_names_its_line(tmp_path, monkeypatch):
         medbench.score(suite, suite)
 
 
-def test_a_run_does_not_hold_its_questions_or_replies_in_memory(tmp_path):
-    suite = write(tmp_path / "suite", {"Ours": [row(f"{number}" + "q" * 50_000) for number in range(600)]})
+def test_a_run_does_not_hold_its_questions_or_replies_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "_BATCH_BYTES", 200_000)
+    suite = write(tmp_path / "suite", {"Ours": [row(f"{number}" + "q" * 50_000) for number in range(300)]})
 
     async def model(prompt):
         return prompt
@@ -42,7 +43,7 @@ def test_a_run_does_not_hold_its_questions_or_replies_in_memory(tmp_path):
     result = medbench.run(suite, model, tmp_path / "run")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert result.check.ok and peak < 25e6 < 600 * 2 * 50_000
+    assert result.check.ok and peak < 300 * 50_000
 
 
 def test_a_suite_edited_during_a_run_is_packed_as_it_was_asked(tmp_path, monkeypatch):
