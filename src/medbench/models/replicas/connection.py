@@ -39,6 +39,7 @@ class Connection:
         if self._ours:
             self._ours = False
             ray.shutdown()
+            _let_ray_print(True)
 
     def _check_same_cluster(self) -> None:
         joined = ray.get_runtime_context().gcs_address
@@ -57,6 +58,7 @@ class Connection:
         except Exception as error:
             raise self._unreachable(_reason(error)) from error
         self._ours = True
+        _let_ray_print(False)
         if self._abandoned.is_set():
             self.close()
 
@@ -69,7 +71,12 @@ class Connection:
         return ModelError(f"cannot join the Ray cluster at {self._address}: {reason}")
 
 
+def _let_ray_print(allowed: bool) -> None:
+    """Ray tells of a dead worker on stdout whatever `log_to_driver` says, and has no public switch."""
+    ray._private.worker._worker_logs_enabled = allowed
+
+
 def _reason(error: Exception) -> str:
     if "No node info found" in str(error.__cause__):
         return "this machine is not one of its nodes; run on one, or give ray://HOST:PORT"
-    return " ".join(str(error).split())[:300] or type(error).__name__
+    return " ".join(str(error).split())[:600] or type(error).__name__

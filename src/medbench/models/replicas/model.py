@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import ray
 
@@ -76,7 +77,8 @@ class ReplicatedModel(Model):
         batch = _Batch(questions, asyncio.get_running_loop().create_future())
         self._queue.put_nowait(batch)
         try:
-            await asyncio.wait([batch.replies, self._watcher], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [batch.replies, self._watcher]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not batch.replies.done():
                 self._watcher.result()
             return batch.replies.result()
