@@ -10,7 +10,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from medbench.metrics import METRICS
 from medbench.metrics.metric import Mark
-from medbench.metrics.overlap import overlap
+from medbench.metrics.overlap import overlap, rouge_l
+from medbench.readers.text import tokens
 
 LABELS = "甲乙丙丁戊"
 labels = st.sampled_from(LABELS)
@@ -72,3 +73,37 @@ def test_hedging_over_labels_earns_no_macro_f1():
 
 def test_where_nobody_has_items_saying_none_is_right_and_silence_is_not():
     assert score("micro_f1", [Mark(right=True), Mark(right=False)]) == 50
+
+
+written = st.lists(
+    st.sampled_from([*"发热，。 \n*|a7\ud800\ue000", "ＣＴ", "ct", "38", "- ", "10⁹"]), max_size=12
+).map("".join)
+
+
+def scored(reply, reference):
+    sides = ({"": found} if (found := tokens(text)) else {} for text in (reply, reference))
+    return overlap(*sides).rouge_l
+
+
+@given(written, written)
+def test_rouge_l_of_two_texts_is_the_scorers(reply, reference):
+    assert rouge_l(reply, reference) == scored(reply, reference)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reference", "expected"),
+    [
+        ("查ＣＴ", "**查** ct", 1),
+        ("ct", "ct mri 片", 0.5),
+        ("ct", "c t", 0),
+        ("。", "好。", 0),
+        ("", "好", 0),
+    ],
+)
+def test_rouge_l(reply, reference, expected):
+    assert rouge_l(reply, reference) == expected
+
+
+def test_rouge_l_tells_apart_more_words_than_it_has_stand_ins_for():
+    words = [f"w{number}" for number in range(3000)]
+    assert rouge_l(" ".join(words), " ".join([*words[:1500], *["\ue000"] * 1500])) == 0.5

@@ -8,4 +8,5 @@
 - `report/` serves sections.
 - `asides/`, `reasoning` and `residue` find what is not the answer.
 - `markup`, `literals` and `folding` take off layout, parse JSON and Python, and make spellings equal.
+- `patterns` puts off compiling what a run may not need.
 """

@@ -10,6 +10,7 @@ from medbench.readers.folding import fold, fold_width
 from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.readers.markup import is_none, plain_lines, split_label, table_cells
 from medbench.readers.names.candidates import offered_names
+from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Items, Reading
 from medbench.readers.structured.passages import read_answer
 
@@ -25,26 +26,26 @@ FAULT_TYPES = (
     "检查项目与报告不符",
 )
 
-_TYPE_KEY = re.compile(r"(?:错误|问题)?类[型别]\d*|(?:error_?)?type")
-_WRAPPER = re.compile(
+_TYPE_KEY = on_demand(r"(?:错误|问题)?类[型别]\d*|(?:error_?)?type")
+_WRAPPER = on_demand(
     r"(?:存在的?|发现的?)?(?:错误|问题)(?:列表)?\d*|答案?|结果|输出|answer|result|errors?|issues?"
 )
-_COMMENT = re.compile(
+_COMMENT = on_demand(
     r"(?:修改)?建议\d*|理由|原因|说明|解释|备注|结论|分析|描述|诊断|question|reason|error|message|\.*"
 )
-_UNLISTED = re.compile(
+_UNLISTED = on_demand(
     r"(?!.*(?:存在|发现|以下|如下|其他|没有|[无未的]))\w{2,8}(?:错误|有误|不符|不当|不一致|不规范|遗漏|缺失)"
 )
 _NOTHING = (
     r"(?:未(?:发现|见|检出)?|没有(?:发现)?|无|不存在|不涉及)(?:任何|明显|相关|此类|该类?|上述|此)*+的?"
     r"(?:问题|错误|异常|{types})?|无误|正确|正常|一致|相符|否|不适用|无需修改|false"
 )
-_TYPE_SEPARATOR = re.compile(r"[、,;|/]")
-_GLOSS = re.compile(r"\([^()]*+\)")
-_CLAUSE = re.compile(r"[^,。;!?]+\??")
-_FINDS = re.compile("存在|发现|属于|有|[为是]")
-_DENIES = re.compile(r"[未无没]|不(?:存在|属于|是|涉及|算|构成)|排除|是否|并非|如果|若|候选|\?")
-_FINDS_NOTHING = re.compile(
+_TYPE_SEPARATOR = on_demand(r"[、,;|/]")
+_GLOSS = on_demand(r"\([^()]*+\)")
+_CLAUSE = on_demand(r"[^,。;!?]+\??")
+_FINDS = on_demand("存在|发现|属于|有|[为是]")
+_DENIES = on_demand(r"[未无没]|不(?:存在|属于|是|涉及|算|构成)|排除|是否|并非|如果|若|候选|\?")
+_FINDS_NOTHING = on_demand(
     r"(?:\w{0,6}报告\w{0,4})?(?:无误|正确|无需修改)\W*|no (?:problems?|errors?|issues?)(?: found)?\W*", re.I
 )
 

@@ -10,6 +10,7 @@ from medbench.readers.asides.remarks import is_remark_label, without_bracketed_r
 from medbench.readers.folding import fold
 from medbench.readers.literals import MAX_DEPTH, Literal, find_literals, strings_in
 from medbench.readers.markup import Line, is_unknown, plain_lines
+from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Items, Reading
 from medbench.readers.structured.asked import (
     NAME_KEYS,
@@ -23,11 +24,11 @@ from medbench.readers.structured.passages import read_answer
 
 __all__ = ["asked_fields", "read_fields"]
 
-_QUOTED_KEY = re.compile(r"""^[ \t]*+(?=['"][^'"\n]{1,60}+['"] ?[:：])""", re.MULTILINE)
-_LIST_OF_DICTS = re.compile(r"\[\s*+\{")
-_NUMBER_AND_UNIT = re.compile(r"(-?\d[\d./×x*~-]*+)(.+)")
+_QUOTED_KEY = on_demand(r"""^[ \t]*+(?=['"][^'"\n]{1,60}+['"] ?[:：])""", re.MULTILINE)
+_LIST_OF_DICTS = on_demand(r"\[\s*+\{")
+_NUMBER_AND_UNIT = on_demand(r"(-?\d[\d./×x*~-]*+)(.+)")
 # A sum of money may come after its working and before a remark in brackets.
-_MONEY = re.compile(r"(?:[-+×*/%()\d.元天]++=)*+(-?\d[\d.]*+)元(?:\(.*\))?")
+_MONEY = on_demand(r"(?:[-+×*/%()\d.元天]++=)*+(-?\d[\d.]*+)元(?:\(.*\))?")
 
 
 def read_fields(answer: object, question: Question) -> Reading[Items] | None:

@@ -12,30 +12,31 @@ from medbench.readers.folding import fold, fold_width
 from medbench.readers.literals import MAX_DEPTH, strings_in
 from medbench.readers.markup import plain_lines, table_cells
 from medbench.readers.names.candidates import offered_names
+from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Items, Reading
 
 OUTCOME, REASONS = "预测结局", "理由"
 OUTCOMES = ("治愈", "好转", "未愈", "死亡")
 
 _SYNONYMS = {"痊愈": "治愈", "未治愈": "未愈"}
-_OFFER = re.compile(r"结局 ?\((?:可选|包括)?:?([^()\n]{3,100})\)")
+_OFFER = on_demand(r"结局 ?\((?:可选|包括)?:?([^()\n]{3,100})\)")
 _NOUN = (
     "(?:最终|最可能|[更修]正后?)?的?(?:预测的?)?(?:患者)?"
     "(?:结局|转归|预后|结果|结论|答案?|预测)(?:预测|判断)?|outcome|answer"
 )
-_KEY = re.compile(_NOUN, re.I)
-_LABEL = re.compile(rf"""(?:^\W{{0,4}}|["'“{{])(?:{_NOUN})(?:["'”】]? ?:|】|$)""", re.I)
-_VERB = re.compile(
+_KEY = on_demand(_NOUN, re.I)
+_LABEL = on_demand(rf"""(?:^\W{{0,4}}|["'“{{])(?:{_NOUN})(?:["'”】]? ?:|】|$)""", re.I)
+_VERB = on_demand(
     r"(?:结局|转归|预后|答案|预测|判[断定])[^,。;:!?不非未无否]{0,8}?(?:[为是:]|倾向于?)|预[计期测](?:该?患者)?(?:将|可)?"
 )
-_DOUBT = re.compile(r"如果|假如|若|否则|一旦|(?:无法|难以|不能)(?:确定|判断|预测)|可选|选项|示例|排除")
-_CLAUSE = re.compile(r"[^。;!?]+\??")
-_GLOSS = re.compile(r"\([^()]*+\)")
-_HEDGING_GLOSS = re.compile(r"\((或[^()]{1,12})\)")
+_DOUBT = on_demand(r"如果|假如|若|否则|一旦|(?:无法|难以|不能)(?:确定|判断|预测)|可选|选项|示例|排除")
+_CLAUSE = on_demand(r"[^。;!?]+\??")
+_GLOSS = on_demand(r"\([^()]*+\)")
+_HEDGING_GLOSS = on_demand(r"\((或[^()]{1,12})\)")
 _MARK = r"""[\s"'“”‘’「」【】<>\[\]*:(]"""
 _LEAD = rf"(?:{_MARK}|最?可能[是为]?|大概率[是为]?|倾向于?|考虑为?|临床|基本|完全|病情|明显){{0,8}}"
 _JOIN = rf"(?:{_MARK}|[,、/|~→-]|或者?|还是|[至到和]|[也亦]有?可能?[是为]?){{1,8}}"
-_ONLY_WEIGHED = re.compile(
+_ONLY_WEIGHED = on_demand(
     rf"{_MARK}*+(?:的?(?:风险|可能性?|概率|几率|机会)(?!较?[大高]|最[大高]|极[大高])|率|无望|困难|[吗?])"
 )
 _LABELLED, _CONCLUDED = 2, 1

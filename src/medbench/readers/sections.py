@@ -1,6 +1,5 @@
 """Reads a report that fills a form: its text under each of the form's headings."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,14 +7,15 @@ from medbench.question import Question
 from medbench.readers.asides.copies import blank_out, without_copied_lines, without_whole_prompt
 from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.readers.markup import is_none, split_label
+from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Reading, Sections
 from medbench.readers.report.outline import heading_of, outline
 from medbench.readers.report.unfilled import is_unfilled
 
-_QUOTED = re.compile(
+_QUOTED = on_demand(
     r"""[“"]([^“”"]*+)[“”"]?[,，。；;]?|“((?:[^“”]|“[^“”]*+”)*+)”?[,，。；;]?|'([^']*+)',?|「([^「」]*+)」"""
 )
-_LINE_BREAK = re.compile(r"<br ?/?>")
+_LINE_BREAK = on_demand(r"<br ?/?>")
 
 
 @dataclass(slots=True)
@@ -42,8 +42,9 @@ def read_sections(answer: object, question: Question) -> Reading[Sections] | Non
         return Reading({}, answer.strip()) if text.strip() and is_none(text) and "无" in text else None
     revisions = [form for form in forms if form.revises and 2 * len(form.texts) >= len(headings)]
     # Of equally complete forms the first is the answer: later ones repeat it or follow a made-up dialogue.
-    form = max(revisions[::-1] or forms, key=lambda form: (bool(_filled(form.texts)), len(form.texts)))
-    return Reading(_filled(form.texts), answer[form.start : form.end].strip())
+    filled = ((form, _filled(form.texts)) for form in revisions[::-1] or forms)
+    form, sections = max(filled, key=lambda pair: (bool(pair[1]), len(pair[0].texts)))
+    return Reading(sections, answer[form.start : form.end].strip())
 
 
 def _could_answer(line: str, headings: tuple[str, ...]) -> bool:

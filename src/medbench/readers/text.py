@@ -4,28 +4,29 @@ import re
 from collections.abc import Sequence
 
 from medbench.readers.folding import fold_width
+from medbench.readers.patterns import on_demand
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _LETTER = rf"[^{_HAN}\W_]"
-_LONG_TOKEN = re.compile(f"({_LETTER}{_LETTER}+)")
+_LONG_TOKEN = on_demand(f"({_LETTER}{_LETTER}+)")
 """Any other character is a token by itself, unless it is a space or `_UNSEEN`."""
-_UNSEEN = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ufffd\ud800-\udfff]")
+_UNSEEN = on_demand(r"[\x00-\x09\x0b-\x1f\x7f\ufffd\ud800-\udfff]")
 _STAND_INS = range(0xD800, 0xE000)
 """No text's tokens hold a surrogate."""
-_MARKDOWN_AT_LINE_START = re.compile(
+_MARKDOWN_AT_LINE_START = on_demand(
     r"\n[ \t]*(?:(?:```|~~~)[a-z]*[ \t]*$|[-=|:][-=|: \t]{2,}$|(?:(?:#+|>(?=[ \t])|[-+•·](?=[ \t]))[ \t]*)+)",
     re.MULTILINE,
 )
-_TABLE_ROW = re.compile(r"^[ \t]*\|.*", re.MULTILINE)
+_TABLE_ROW = on_demand(r"^[ \t]*\|.*", re.MULTILINE)
 # Between digits a star multiplies.
-_MARKDOWN_INLINE = re.compile(r"\*(?:(?<!\d\*)|(?!\d))|`|__|~~")
+_MARKDOWN_INLINE = on_demand(r"\*(?:(?<!\d\*)|(?!\d))|`|__|~~")
 
-_CLAUSE_END = re.compile(r"[，。,.!！;；\n]+")
-_DECLINES = re.compile(
+_CLAUSE_END = on_demand(r"[，。,.!！;；\n]+")
+_DECLINES = on_demand(
     r"(?:我|助手|模型|^)(?:目前|暂时)?(?:无法|不能|不便|没有能力|没办法)(?:为[你您])?(?:回答|提供|给出|解答)"
     r"|\bi (?:cannot|can't|am unable to|am not able to) (?:answer|provide|give|help)"
 )
-_COURTESY = re.compile(
+_COURTESY = on_demand(
     r"抱歉|对不起|[你您]好$|\bai\b|作为.{0,4}(?:ai|人工智能|助手|语言模型)|我(?:只是|不是)|(?:咨询|请教).{0,6}(?:医生|医师|专业)|sorry|consult"
 )
 _LONGEST_REFUSAL = 120

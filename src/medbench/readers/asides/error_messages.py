@@ -41,7 +41,7 @@ def is_error_message(answer: object) -> bool:
     if not message:
         return is_object
     is_one_line = "\n" not in (message.strip() if is_object else text)
-    return is_one_line and any(form.match(message) for form in (_HEADED, _ENGLISH, _CHINESE))
+    return is_one_line and bool(_HEADED.match(message) or _ENGLISH.match(message) or _CHINESE.match(message))
 
 
 def _is_error_object(value: object) -> bool:

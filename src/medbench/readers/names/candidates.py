@@ -22,18 +22,22 @@ _LONGEST_HEADING = 30
 def offered_names(prompt: str, noun: str, separators: str = "、,，|；;") -> tuple[str, ...]:
     """The list under the last heading that offers a `noun`: earlier ones belong to worked examples."""
     prompt = prompt.replace("\\n", "\n").replace("\r\n", "\n")
-    unannounced: tuple[str, ...] = ()
+    others: list[tuple[str, int]] = []
     for end in reversed(list(_HEADING_END.finditer(prompt))):
         stop = end.start() if end[0] in ":：" else end.end()
         heading = _CLAUSE_END.split(prompt[max(0, stop - _LONGEST_HEADING) : stop])[-1]
         if not _may_head_names(heading, noun):
             continue
+        others.append((heading, end.end()))
+        if not _OFFERS.search(heading):
+            continue
         names = _names_of(_list_at(prompt, end.end()), separators)
-        if _OFFERS.search(heading) and len(names) > (0 if "候选" in heading or "选项" in heading else 1):
+        if len(names) > (0 if "候选" in heading or "选项" in heading else 1):
             return names
-        if len(names) > max(2, len(unannounced)) and not _ASKS.search(heading):
-            unannounced = names
-    return unannounced
+    lists = (
+        _names_of(_list_at(prompt, at), separators) for heading, at in others if not _ASKS.search(heading)
+    )
+    return max((names for names in lists if len(names) > 2), key=len, default=())
 
 
 @lru_cache(maxsize=64)

@@ -49,6 +49,8 @@ def layout_of(prompt: str) -> Layout:
     for scanned_from in (_last_opening(prompt), 0):
         leading = list(_LEADING.finditer(prompt, scanned_from))
         inline = list(_INLINE.finditer(prompt, scanned_from))
+        if _is_one_list(leading, inline):
+            return _cut(prompt, leading)
         runs = [run for run in (_last_run(leading, inline), _last_run(inline, inline)) if run]
         if len(runs) == 2 or not scanned_from:
             break
@@ -67,6 +69,16 @@ def layout_of(prompt: str) -> Layout:
         and last[0][-1] == furthest[0][-1]
     ):
         run = runs[-1]
+    return _cut(prompt, run)
+
+
+def _is_one_list(leading: list[re.Match[str]], inline: list[re.Match[str]]) -> bool:
+    """Whether the marks go A, B, C, each opening a line, with no other among them."""
+    in_order = len(inline) > 1 and ascii_uppercase.startswith("".join([mark[1] for mark in inline]))
+    return in_order and list(map(re.Match.end, leading)) == list(map(re.Match.end, inline))
+
+
+def _cut(prompt: str, run: list[re.Match[str]]) -> Layout:
     ends = [mark.start() for mark in run[1:]] + [_line_end(prompt, run[-1].end())]
     texts = (prompt[mark.end() : end].strip(_PADDING) for mark, end in zip(run, ends, strict=True))
     start, end = run[0].start(), ends[-1]
@@ -82,7 +94,7 @@ def _last_opening(prompt: str) -> int:
 @lru_cache(maxsize=2)
 def _given(options: tuple[str, ...]) -> dict[str, str]:
     marks = list(filter(None, map(_LEADING.match, options)))
-    marked_texts = {_letter(mark): mark.string[mark.end() :].strip(_PADDING) for mark in marks}
+    marked_texts = {mark[1] or mark[2]: mark.string[mark.end() :].strip(_PADDING) for mark in marks}
     # Marks count only as a full set: "C 反应蛋白" among bare texts is a text.
     if "".join(sorted(marked_texts)) == ascii_uppercase[: len(options)] and len(marked_texts) == len(options):
         return dict(sorted(marked_texts.items()))

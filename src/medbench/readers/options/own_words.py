@@ -75,7 +75,9 @@ def _echoes(text: str, prompt: str) -> Iterator[tuple[int, int]]:
     solid = text.replace(" ", "").replace("\n", "")
     if len(solid) < _ANCHOR:
         return
-    source = _Source(prompt)
+    source = _Source(prompt, solid)
+    if not source.starts:
+        return
     places = [at for at, character in enumerate(text) if character not in " \n"]
     at = 0
     while at < len(solid):
@@ -86,9 +88,9 @@ def _echoes(text: str, prompt: str) -> Iterator[tuple[int, int]]:
 
 
 class _Source:
-    """A prompt without its spaces, and where an echo of it can start and stop."""
+    """A prompt without its spaces, and where an echo of it in one reply can start and stop."""
 
-    def __init__(self, prompt: str) -> None:
+    def __init__(self, prompt: str, reply: str) -> None:
         layout = layout_of(prompt)
         before = _SENTENCE.findall(plain_text(layout.before).replace(" ", ""))
         pieces = [
@@ -101,9 +103,11 @@ class _Source:
         self.stem_end = self.stops[len(before)]
         self.starts: dict[str, list[int]] = defaultdict(list)
         for start, piece in zip(self.stops, pieces, strict=False):
-            could_start = start in (0, self.stem_end) or not _COULD_BE_AN_ANSWER.match(piece)
-            if could_start and start + _ANCHOR <= len(self.text):
-                self.starts[self.text[start : start + _ANCHOR]].append(start)
+            anchor = self.text[start : start + _ANCHOR]
+            if anchor not in reply or len(anchor) < _ANCHOR:
+                continue
+            if start in (0, self.stem_end) or not _COULD_BE_AN_ANSWER.match(piece):
+                self.starts[anchor].append(start)
         # The stem followed by option A, as a letter or in full, is an answer and not an echo cut short.
         first = _solid(layout.texts[0]) if layout.texts else ""
         self.answer_ends = {self.stem_end + 1, self.text.find(first, self.stem_end) + len(first)}

@@ -8,26 +8,27 @@ from itertools import pairwise
 from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
 from medbench.readers.folding import fold
 from medbench.readers.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
+from medbench.readers.patterns import on_demand
 from medbench.readers.report.unfilled import is_unfilled
 
 _SIMPLIFIED = str.maketrans("訴現輔檢診斷議個", "诉现辅检诊断议个")
-_QUALIFIED = re.compile(
+_QUALIFIED = on_demand(
     r"(?:患[者儿]的?|初步|临床|医生的?|治疗|诊疗|处理)?(.+?)(?:结果|意见|如下|包括)?(?:\([^()]*\))?"
 )
-_AROUND_A_LABEL = re.compile(r"^[\W_]+|[ *_\"'”\]】]+$")
-_LABEL = re.compile(r"[^，,。；;！？]{1,12}")
-_NOT_ON_THE_FORM = re.compile("查体.*|体格检查|.{0,4}签[名字]|(?:报告|记录)(?:日期|人|医[生师])")
-_RECORD_PART = re.compile(
+_AROUND_A_LABEL = on_demand(r"^[\W_]+|[ *_\"'”\]】]+$")
+_LABEL = on_demand(r"[^，,。；;！？]{1,12}")
+_NOT_ON_THE_FORM = on_demand("查体.*|体格检查|.{0,4}签[名字]|(?:报告|记录)(?:日期|人|医[生师])")
+_RECORD_PART = on_demand(
     r".*(?:史|建议|诊断|医嘱|措施|事项|计划|方案|意见|情况|报告|对话)|注意|患者|医生|治疗|处理"
 )
-_SIGN_OFF = re.compile(
+_SIGN_OFF = on_demand(
     r"仅供参考|(?:以上|上述|这[便就]?是|[本该此]).{0,20}(?:报告|表单|总结)|希望.{0,15}(?:帮助|康复)|^祝"
     r"|请(?:随时)?告[诉知]我"
 )
-_COMMENT = re.compile(r"根据|综[上合]|总之|通过|以上|请|需要注意|医生|建议|如[有需]")
+_COMMENT = on_demand(r"根据|综[上合]|总之|通过|以上|请|需要注意|医生|建议|如[有需]")
 _COLON = r'["”*]*+\s?[:：]\**+'
 _VERB = r"(?:[:：]|方面[，,]|为|是(?![指否什]))"
-_REVISION = re.compile("最终|更正|修[正改订]后")
+_REVISION = on_demand("最终|更正|修[正改订]后")
 
 
 @dataclass(slots=True)
@@ -58,11 +59,12 @@ def outline(text: str, headings: tuple[str, ...]) -> list[Section]:
     """Each place where a heading of the form occurs, with the text that belongs to it."""
     lines = plain_lines(text)
     by_line = _sections_by_line(text, lines, headings)
-    others = [_sections_by_column(lines, headings), _sections_in_running_text(text, lines, headings)]
-    best = max(others, key=_variety)
     # One heading within a sentence, such as 外院。诊断：肺炎, does not make a report running text.
-    if _variety(best) >= max(2 * _variety(by_line), 1):
-        return best
+    needed = max(2 * _variety(by_line), 1)
+    if needed <= len(headings):
+        others = [_sections_by_column(lines, headings), _sections_in_running_text(text, lines, headings)]
+        if _variety(best := max(others, key=_variety)) >= needed:
+            return best
     if not by_line:
         return []
     missing = tuple(set(headings) - {section.heading for section in by_line})
@@ -179,6 +181,8 @@ def _sections_in_running_text(
 
     Each way counts only if it finds the `fewest` headings, since prose may just speak of a heading.
     """
+    if not lines:
+        return []
     names = "|".join(map(re.escape, headings)) or "(?!)"
     for mark, needed in zip((_COLON, _VERB), fewest, strict=True):
         pattern = re.compile(rf"(?:(?<!\w)|(?<=\\n)|(?<=[者的]))[\"“*]{{0,2}}({names}){mark}")

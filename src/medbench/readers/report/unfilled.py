@@ -1,9 +1,8 @@
 """Tells a section that says nothing (无特殊, 对话中未提及) from one that denies something (无发热)."""
 
-import re
-
 from medbench.readers.folding import fold
 from medbench.readers.markup import is_none
+from medbench.readers.patterns import on_demand
 
 _SOURCE = "患者|患儿|病人|家长|家属|医生|对话|文本|记录|资料|根据|对于|关于|[在中的]|目前|暂时?|[尚均也并]"
 _FILLER = (
@@ -13,13 +12,13 @@ _FILLER = (
 _UNSAID = "(?:未|没有?|无)(?:明确|具体|详细)?(?:提及|提到|提供|涉及|说明|描述|给出|告知)"
 _NOTHING = f"{_UNSAID}|不适用|不详|不明|未知|未(?:进行|明确|记录|记载|[做查行])|没有|否认|提及|[无缺空略]"
 
-_ONLY_FILLER = re.compile(f"(?:{_SOURCE}|{_FILLER})*+(?:{_NOTHING})(?:{_NOTHING}|{_SOURCE}|{_FILLER})*+")
-_NOT_TOLD = re.compile(f"(?:{_SOURCE}|{_FILLER})*+{_UNSAID}[^但]*+")
+_ONLY_FILLER = on_demand(f"(?:{_SOURCE}|{_FILLER})*+(?:{_NOTHING})(?:{_NOTHING}|{_SOURCE}|{_FILLER})*+")
+_NOT_TOLD = on_demand(f"(?:{_SOURCE}|{_FILLER})*+{_UNSAID}[^但]*+")
 # What is said not to be mentioned is a topic. A number or a verb before it would be a finding.
-_TOPIC_NOT_TOLD = re.compile(f"(?:(?!已|出现|患有|[伴但因余\\d]).){{0,80}}?{_UNSAID}")
-_TOPIC = re.compile(f"(?:对于|关于).{{1,20}}|(?:{_SOURCE})++")
-_ASIDE = re.compile(r"\(([^()但]*+)\)")
-_CLAUSE_BREAK = re.compile(r"[,;。!\n]")
+_TOPIC_NOT_TOLD = on_demand(f"(?:(?!已|出现|患有|[伴但因余\\d]).){{0,80}}?{_UNSAID}")
+_TOPIC = on_demand(f"(?:对于|关于).{{1,20}}|(?:{_SOURCE})++")
+_ASIDE = on_demand(r"\(([^()但]*+)\)")
+_CLAUSE_BREAK = on_demand(r"[,;。!\n]")
 _MARKS = " \"'“”.*-:"
 
 

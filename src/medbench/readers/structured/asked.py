@@ -7,19 +7,22 @@ from medbench.question import Question
 from medbench.readers.folding import fold
 from medbench.readers.literals import Literal, find_literals, strings_in
 from medbench.readers.markup import plain_lines, split_outside_brackets
+from medbench.readers.patterns import on_demand
 
-_ASKED_IN_A_SENTENCE = re.compile(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
-_ASKED_ON_A_LINE = re.compile(r"^.{0,8}字段[:：]([^\n。:：]{1,1000}+)。?$", re.MULTILINE)
+_ASKED_IN_A_SENTENCE = on_demand(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
+_ASKED_ON_A_LINE = on_demand(r"^.{0,8}字段[:：]([^\n。:：]{1,1000}+)。?$", re.MULTILINE)
 NAME_KEYS = frozenset(["字段", "字段名", "字段名称", "项目", "错误类型", "field", "key", "name"])
 VALUE_KEYS = frozenset(["值", "字段值", "内容", "结果", "修改建议", "value"])
-_QUOTED_IN_BRACES = re.compile(r"""\{\s*+['"“‘]""")
+_QUOTED_IN_BRACES = on_demand(r"""\{\s*+['"“‘]""")
 
 
 def asked_fields(question: Question) -> list[str]:
     """The fields that the prompt names, or else shows in its examples. Best effort."""
     prompt = question.prompt
-    shown = (name for found in find_literals(prompt) for name in _shown_fields(found, prompt))
-    return [name for name in dict.fromkeys(named_fields(prompt) or shown) if name]
+    names = named_fields(prompt) or (
+        name for found in find_literals(prompt) for name in _shown_fields(found, prompt)
+    )
+    return [name for name in dict.fromkeys(names) if name]
 
 
 @lru_cache(maxsize=16)

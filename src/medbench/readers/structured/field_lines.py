@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
 from medbench.readers.folding import fold, unquote
 from medbench.readers.markup import Line, split_label, split_outside_brackets, table_cells
+from medbench.readers.patterns import on_demand
 
 _LONGEST_NAME = 40
-_BRACKETED = re.compile(r"([^(（]++)[(（](.*)[)）]")
-_NOT_A_NAME = re.compile(
+_BRACKETED = on_demand(r"([^(（]++)[(（](.*)[)）]")
+_NOT_A_NAME = on_demand(
     r"[，。！？你您]|如下|以下|以上|抱歉|对不起|无法|^(?:好的|根据|请|我)|https?$"
     r"|^\W*+(?:注意|step ?\d+|步骤 ?\d+|第.步)$",
     re.IGNORECASE,
