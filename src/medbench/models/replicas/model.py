@@ -105,7 +105,9 @@ class ReplicatedModel(Model):
         while keepers and seconds_empty < _SECONDS_WITHOUT_ROOM:
             ended, keepers = await asyncio.wait(keepers, timeout=1)
             for keeper in ended:
-                keeper.result()
+                if error := keeper.exception():
+                    where, cause = self._cluster.address, type(error).__name__
+                    raise ModelError(f"the Ray cluster at {where} failed ({cause})") from error
             seconds_empty = 0 if self._placed else seconds_empty + 1
         raise ModelError(self._start_faults[0]) if self._start_faults else self._no_room()
 

@@ -5,6 +5,7 @@ import dataclasses
 import pickle
 import re
 from collections.abc import Sequence
+from concurrent.futures import Future
 from typing import Any, TypeAlias
 
 import ray
@@ -88,9 +89,24 @@ class Replica:
         ray.kill(self._actor)
 
 
+def _uncancellable(source: Future[Any]) -> asyncio.Future[Any]:
+    """Ray's client prints a traceback when it finds one of its futures cancelled."""
+    relay: Future[Any] = Future()
+    relay.set_running_or_notify_cancel()
+
+    def pass_on(done: Future[Any]) -> None:
+        if (error := done.exception()) is None:
+            relay.set_result(done.result())
+        else:
+            relay.set_exception(error)
+
+    source.add_done_callback(pass_on)
+    return asyncio.wrap_future(relay)
+
+
 async def _result(reference: Any) -> Any:
     try:
-        return await reference
+        return await _uncancellable(reference.future())
     except RayError as error:
         cause = error.cause if isinstance(error, RayTaskError) else error
         if isinstance(cause, ModelError):
