@@ -34,7 +34,9 @@ def create_app(context: Context) -> FastAPI:
         redoc_url=None,
     )
     app.state.context = context
+    app.state.leaderboards = web.Leaderboards(context)
     app.add_middleware(BodyLimit, upload_bytes=context.settings.max_upload_bytes)
+    app.add_middleware(web.SecurityHeaders)
     for kind in (Refusal, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     app.add_api_route("/health", _health)
@@ -53,8 +55,8 @@ def _health(request: Request) -> JSONResponse:
 
 def _refuse(request: Request, error: Exception) -> Response:
     refusal = _as_refusal(error)
-    if not request.url.path.startswith("/api/") and hasattr(web, "error_page"):
-        response: Response = web.error_page(request, refusal)
+    if not request.url.path.startswith("/api/"):
+        response = web.error_page(request, refusal)
     else:
         body = {"error": refusal.why, "message": str(refusal), "reasons": refusal.reasons}
         response = JSONResponse(body, refusal.status)

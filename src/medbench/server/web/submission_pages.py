@@ -1,0 +1,72 @@
+"""A participant's own submissions, and their publishing."""
+
+from fastapi import APIRouter, Response
+
+from medbench.server import submissions
+from medbench.server.refusals import Refusal, Why
+from medbench.server.schema import Submission
+from medbench.server.submissions import Publication
+from medbench.server.web.breakdown import breakdown
+from medbench.server.web.rendering import Words, page
+from medbench.server.web.visits import Fields, Member, Posted, Visit, redirect
+
+router = APIRouter()
+
+
+@router.get("/submissions")
+def history(visit: Member) -> Response:
+    return page(visit, "submissions.html", submissions=submissions.history(visit.context, visit.user))
+
+
+@router.get("/submissions/{submission_id}")
+def submission(visit: Member, submission_id: int) -> Response:
+    return _submission_page(visit, submission_id)
+
+
+@router.post("/submissions/{submission_id}/publish")
+def publish(visit: Member, submission_id: int, form: Posted) -> Response:
+    try:
+        submissions.publish(visit.context, visit.user, submission_id, _publication(form))
+    except Refusal as refusal:
+        return _submission_page(visit, submission_id, refusal, form)
+    return redirect(f"/submissions/{submission_id}")
+
+
+@router.post("/submissions/{submission_id}/withdraw")
+def withdraw(visit: Member, submission_id: int, _: Posted) -> Response:
+    submissions.unpublish(visit.context, visit.user, submission_id)
+    return redirect(f"/submissions/{submission_id}")
+
+
+def _publication(form: Fields) -> Publication:
+    if form["weights"] not in ("open", "closed"):
+        raise Refusal(Why.INVALID, "say whether the weights are open or closed")
+    try:
+        billions = float(form["parameters"]) if form["parameters"].strip() else None
+    except ValueError:
+        raise Refusal(Why.INVALID, "the parameter count is in billions, such as 7 or 0.5") from None
+    return Publication(form["model_name"], form["organisation"], form["weights"] == "open", billions)
+
+
+def _as_typed(submission: Submission) -> dict[str, str]:
+    return {
+        "model_name": submission.model_name or submission.endpoint_model or "",
+        "organisation": submission.organisation or "",
+        "parameters": f"{submission.parameters_billions:g}" if submission.parameters_billions else "",
+        "weights": {True: "open", False: "closed", None: ""}[submission.open_weights],
+    }
+
+
+def _submission_page(
+    visit: Visit, submission_id: int, refusal: Refusal | None = None, form: Fields | None = None
+) -> Response:
+    found, say = submissions.get_submission(visit.context, visit.user, submission_id), Words(visit.language)
+    return page(
+        visit,
+        "submission.html",
+        refusal=refusal,
+        here=f"/submissions/{submission_id}",
+        submission=found,
+        typed=form or _as_typed(found),
+        result=found.scores and breakdown(found.scores, say("submission_n", n=found.id), say),
+    )

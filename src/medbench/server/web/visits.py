@@ -1,0 +1,120 @@
+"""Who is asking for a page, in which language, and whether a form really came from one of ours.
+
+A browser has one secret cookie. It is a session's once its user logs in, and before that only anchors the
+CSRF token, which is the cookie's HMAC.
+"""
+
+import hmac
+import re
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import FormData
+
+from medbench.reports.html.wording import DEFAULT_LANGUAGE, LANGUAGES
+from medbench.server import logins
+from medbench.server.context import Context
+from medbench.server.permissions import signed_in
+from medbench.server.refusals import Refusal, Why
+from medbench.server.schema import User
+
+LANGUAGE_COOKIE = "lang"
+_MOST_FIELDS = 20
+# Browsers read "//host" and "/\host" as another site, and skip tabs and line breaks.
+_LOCAL_PATH = re.compile(r"/(?!/)[\w/.?=&%+-]*", re.ASCII)
+
+
+class StaleForm(Refusal):
+    def __init__(self) -> None:
+        super().__init__(Why.FORBIDDEN, "the form is out of date, or came from another site")
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    context: Context
+    cookie: str
+    user: User | None
+
+    @property
+    def address(self) -> str:
+        return self.request.client.host if self.request.client else ""
+
+    @property
+    def language(self) -> str:
+        accepted = re.findall(r"(?:^|,)\s*([a-z]+)", self.request.headers.get("accept-language", ""))
+        wishes = [self.request.query_params.get("lang"), self.request.cookies.get(LANGUAGE_COOKIE), *accepted]
+        return next((wish for wish in wishes if wish in LANGUAGES), DEFAULT_LANGUAGE)
+
+    def csrf_token(self, cookie: str) -> str:
+        return hmac.new(self.context.secret, f"csrf:{cookie}".encode(), "sha256").hexdigest()
+
+    def keep(self, response: Response, name: str, value: str) -> None:
+        """An empty value removes the cookie."""
+        life = int(logins.SESSION_LIFE.total_seconds()) if value else 0
+        is_secure = self.request.scope["scheme"] == "https"
+        response.set_cookie(name, value, max_age=life, secure=is_secure, httponly=True, samesite="lax")
+
+    def switch_to(self, user: User | None, then: str) -> Response:
+        """Logs in or out. The cookie always changes, so one planted beforehand is worth nothing."""
+        logins.end_session(self.context, self.cookie)
+        response = redirect(then)
+        secret = logins.start_session(self.context, user) if user else ""
+        self.keep(response, cookie_name(self.request), secret)
+        return response
+
+
+@dataclass(frozen=True)
+class Fields:
+    data: FormData
+
+    def __getitem__(self, name: str) -> str:
+        """Empty if it is missing or is a file."""
+        value = self.data.get(name)
+        return value if isinstance(value, str) else ""
+
+
+def cookie_name(request: Request) -> str:
+    # With this prefix, a browser lets no neighbouring host set the cookie.
+    return "__Host-medbench" if request.scope["scheme"] == "https" else "medbench"
+
+
+def local_path(path: str) -> str:
+    return path if _LOCAL_PATH.fullmatch(path) else "/"
+
+
+def redirect(path: str) -> Response:
+    return RedirectResponse(local_path(path), 303)
+
+
+def visit_of(request: Request) -> Visit:
+    context, cookie = request.app.state.context, request.cookies.get(cookie_name(request), "")
+    return Visit(request, context, cookie, logins.user_of_session(context, cookie) if cookie else None)
+
+
+Anyone = Annotated[Visit, Depends(visit_of)]
+
+
+async def _member(visit: Anyone) -> Visit:
+    signed_in(visit.user)
+    return visit
+
+
+async def _posted(visit: Anyone) -> AsyncIterator[Fields]:
+    is_foreign = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    if is_foreign or not visit.cookie:
+        raise StaleForm
+    async with visit.request.form(max_files=1, max_fields=_MOST_FIELDS) as data:
+        fields = Fields(data)
+        sent = fields["csrf"]
+        if not (sent.isascii() and hmac.compare_digest(sent, visit.csrf_token(visit.cookie))):
+            raise StaleForm
+        yield fields
+
+
+Member = Annotated[Visit, Depends(_member)]
+Posted = Annotated[Fields, Depends(_posted)]
+"""Reads the body, so it comes last among a route's parameters: they are resolved in order."""
