@@ -19,6 +19,7 @@ _EXTRA = (
     "cryptography",
     "fastapi",
     "huey",
+    "huey",
     "psycopg",
     "python_multipart",
     "sqlalchemy",
@@ -35,7 +36,7 @@ Database = Annotated[
 def require_server() -> None:
     if missing := [name for name in _EXTRA if find_spec(name) is None]:
         raise InputError(
-            f'the `server` extra is needed ({missing[0]} is missing): pip install "medbench[server]"'
+            f'the server needs {missing[0]}; run pip install ".[server]" in medbench\'s source folder'
         )
 
 

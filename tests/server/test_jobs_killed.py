@@ -1,0 +1,140 @@
+"""Real servers and workers, killed at a known point: while a scripted endpoint holds their request."""
+
+import io
+import os
+import subprocess
+import sys
+import threading
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from signal import SIGKILL, SIGTERM
+
+import httpx2
+import pytest
+from job_helpers import ended, files_holding, judged_board, row_of, wait_until
+from scripted_endpoint import ScriptedEndpoint
+
+from medbench.server import intake
+from medbench.server.permissions import OPERATOR
+from medbench.server.schema import Status
+from medbench.server.site import set_allowed_hosts
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+KEY = "sk-the-participants-own-key"
+
+
+@pytest.fixture
+def start(context, database, tmp_path):
+    def command(*words):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "medbench", *words, "--data", context.folder],
+            env=os.environ | {"MEDBENCH_DATABASE": database or ""},
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+        )
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack, (tmp_path / "log").open("ab") as log:
+        yield command
+
+
+@pytest.fixture
+def released():
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+def url_of(server):
+    return server.stdout.readline().split()[-1] + "/api/v1"
+
+
+def step_of(process):
+    """The /proc folder of the one step that it is running."""
+    tasks = Path(f"/proc/{process.pid}/task").iterdir()
+    children = [Path("/proc", pid) for task in tasks for pid in (task / "children").read_text().split()]
+    (step,) = [child for child in children if b"steps.performing" in (child / "cmdline").read_bytes()]
+    return step
+
+
+def is_gone(step):
+    try:
+        return "State:\tZ" in (step / "status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_killing_the_server_mid_scoring_loses_none(
+    context, make_board, owner, bearer, answers_zip, start, released, tmp_path
+):
+    with ScriptedEndpoint(lambda _: released.wait() and '{"grade": 4}') as judge:
+        board = judged_board(make_board, tmp_path / "suite", judge)
+        server = start("serve", "--port", "0")
+        with httpx2.Client(
+            base_url=url_of(server), headers=bearer(owner), timeout=120, trust_env=False
+        ) as api:
+            files = {"file": ("answers.zip", answers_zip(board, right=1))}
+            submitted = [api.post("/boards/judged/submissions", files=files).json()["id"] for _ in range(3)]
+        wait_until(lambda: judge.requests)
+        step = step_of(server)
+        assert os.getpriority(os.PRIO_PROCESS, int(step.name)) == min(19, os.nice(0) + 10)
+        assert b"OPENBLAS_NUM_THREADS=1" in (step / "environ").read_bytes().split(b"\0")
+
+        server.kill()
+        wait_until(lambda: is_gone(step))
+        assert [row_of(context, one).status for one in submitted] == ["running", "queued", "queued"]
+        released.set()
+        start("serve", "--port", "0")
+        rows = [ended(context, one) for one in submitted]
+    assert [(row.overall, row.attempts) for row in rows] == [(80, 2), (80, 1), (80, 1)]
+
+
+@pytest.mark.parametrize(("victim", "sent"), [("worker", SIGKILL), ("worker", SIGTERM), ("step", SIGKILL)])
+def test_a_workers_job_is_taken_over(
+    context, make_board, owner, answers_zip, start, released, tmp_path, victim, sent
+):
+    with ScriptedEndpoint(lambda _: released.wait() and '{"grade": 4}') as judge:
+        board = judged_board(make_board, tmp_path / "suite", judge)
+        submission_id = intake.submit_upload(context, owner, "judged", io.BytesIO(answers_zip(board))).id
+        first = start("admin", "worker")
+        wait_until(lambda: judge.requests)
+        step = step_of(first)
+        start("admin", "worker")
+        os.kill(int(step.name) if victim == "step" else first.pid, sent)
+        wait_until(lambda: is_gone(step))
+        released.set()
+        row = ended(context, submission_id)
+    assert (row.overall, row.attempts, row.setbacks) == (80, 2, victim == "step")
+
+
+def test_a_run_against_an_endpoint_resumes_after_a_kill(
+    context, make_board, owner, bearer, start, released, tmp_path
+):
+    answered_first, concurrency = 20, 8
+    board = make_board(datasets=["Med-Exam"])
+    with ScriptedEndpoint(lambda one: (one.number <= answered_first or released.wait()) and "A") as endpoint:
+        set_allowed_hosts(context, OPERATOR, [f"127.0.0.1:{endpoint.port}"])
+        server = start("serve", "--port", "0")
+        offer = {"base_url": endpoint.url, "model": "theirs", "api_key": KEY}
+        with httpx2.Client(
+            base_url=url_of(server), headers=bearer(owner), timeout=120, trust_env=False
+        ) as api:
+            submission_id = api.post("/boards/trial/endpoints", json=offer).json()["id"]
+        wait_until(lambda: len(endpoint.requests) == answered_first + concurrency)
+        step = step_of(server)
+        assert KEY.encode() not in (step / "cmdline").read_bytes() + (step / "environ").read_bytes()
+
+        server.kill()
+        wait_until(lambda: is_gone(step))
+        released.set()
+        start("serve", "--port", "0")
+        row = ended(context, submission_id)
+    assert (row.status, row.attempts, row.endpoint_key) == (Status.SCORED, 2, None)
+    asked = Counter(Counter(request.prompt for request in endpoint.requests).values())
+    assert asked == {1: board.datasets["Med-Exam"] - concurrency, 2: concurrency}
+    assert files_holding(tmp_path, KEY.encode()) == []
