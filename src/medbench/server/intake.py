@@ -1,8 +1,10 @@
 """Takes submissions in. Once one of these functions has returned, the submission cannot be lost."""
 
+import asyncio
 import logging
 import secrets
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +23,8 @@ _UNPACKED_PER_UPLOADED = 5
 _LONGEST_KEY, _LONGEST_NAME = 4_000, 200
 
 _log = logging.getLogger(__name__)
+# Apart from the routes' threads, all of which a line of waiting uploads could take.
+_upload_threads = ThreadPoolExecutor(32)
 
 
 def board_to_submit_to(context: Context, actor: User | None, slug: str) -> Board:
@@ -35,7 +39,7 @@ def board_to_submit_to(context: Context, actor: User | None, slug: str) -> Board
 def submit_upload(
     context: Context, actor: User | None, slug: str, file: BinaryIO, file_name: str | None = None
 ) -> Submission:
-    """Blocks while it checks, so call it off the event loop."""
+    """Blocks until it has had its turn to be checked. A route awaits `receive_upload`."""
     board = board_to_submit_to(context, actor, slug)
     submission = _draft(signed_in(actor), board, Track.UPLOAD)
     submission.file_name = "".join(filter(str.isprintable, file_name or ""))[-_LONGEST_NAME:] or None
@@ -52,6 +56,14 @@ def submit_upload(
         shutil.rmtree(path.parent, ignore_errors=True)
         raise
     return _accept(context, signed_in(actor), submission)
+
+
+async def receive_upload(
+    context: Context, actor: User | None, slug: str, file: BinaryIO, file_name: str | None
+) -> Submission:
+    return await asyncio.wrap_future(
+        _upload_threads.submit(submit_upload, context, actor, slug, file, file_name)
+    )
 
 
 def submit_endpoint(

@@ -152,7 +152,8 @@ class Board(Base):
 
     @property
     def has_opened(self) -> bool:
-        return self.opens_at <= now()
+        """Never true of a board that was closed ahead of its opening."""
+        return self.opens_at <= min(now(), self.closes_at or now())
 
     @property
     def is_open(self) -> bool:

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from medbench.cli import arguments
-from medbench.cli.judge import judge_of
 from medbench.cli.output import tell
 from medbench.cli.server_site import DATA, Data, Database, opened
 from medbench.errors import InputError
@@ -34,6 +33,7 @@ def board(
     database: Database = None,
 ) -> None:
     """Make a board from a labelled suite. Later changes to the suite do not reach it."""
+    from medbench.cli.judge import judge_of
     from medbench.server.new_boards import Rules, create_board
     from medbench.server.permissions import OPERATOR
     from medbench.suites.suite import load_suite

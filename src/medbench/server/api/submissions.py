@@ -1,7 +1,5 @@
 """Routes for submitting, following and publishing."""
 
-import asyncio
-
 from fastapi import APIRouter, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
@@ -27,10 +25,7 @@ async def upload(context: Server, actor: Actor, slug: str, request: Request) -> 
         file = form.get("file")
         if not isinstance(file, UploadFile):
             raise Refusal(Why.INVALID, "send the zip as the multipart field `file`")
-        # Not in the routes' own threads, all of which a line of waiting uploads could take.
-        return _view(
-            await asyncio.to_thread(intake.submit_upload, context, actor, slug, file.file, file.filename)
-        )
+        return _view(await intake.receive_upload(context, actor, slug, file.file, file.filename))
 
 
 @router.post("/boards/{slug}/endpoints", status_code=202)

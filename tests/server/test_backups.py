@@ -1,0 +1,97 @@
+import io
+import zipfile
+from pathlib import Path
+
+import pytest
+from postgresql import fresh_database
+
+from medbench.errors import InputError
+from medbench.server import accounts, boards, intake, jobs, logins, site, submissions
+from medbench.server.backups import back_up, restore
+from medbench.server.context import open_context
+from medbench.server.permissions import OPERATOR
+from medbench.server.results import unpack_draws
+from medbench.server.schema import Base, Submission
+
+FORMAT_1 = Path(__file__).with_name("format_1.zip")
+"""A backup, and unpacked a data folder, of the first release. It must never be regenerated."""
+
+
+def rows_of(context):
+    with context.engine.connect() as connection:
+        return {
+            table.name: connection.execute(table.select().order_by(*table.primary_key)).all()
+            for table in Base.metadata.sorted_tables
+        }
+
+
+@pytest.mark.parametrize("is_to_sqlite", [False, True])
+def test_a_restored_site_goes_on(context, owner, board, answers_zip, bearer, tmp_path, is_to_sqlite):
+    content = answers_zip(board)
+    bearer(owner)
+    site.set_open_signup(context, OPERATOR, True)
+    intake.submit_upload(context, owner, "trial", io.BytesIO(content))
+    jobs.drain(context)
+    intake.submit_upload(context, owner, "trial", io.BytesIO(content))
+    back_up(context, tmp_path / "site.zip")
+    assert (tmp_path / "site.zip").stat().st_mode & 0o077 == 0
+
+    with fresh_database() as url, open_context(tmp_path / "new", None if is_to_sqlite else url) as restored:
+        restore(restored, tmp_path / "site.zip")
+        assert rows_of(restored) == rows_of(context)
+        assert intake.submit_upload(restored, owner, "trial", io.BytesIO(content)).id == 3
+        assert accounts.create_user(restored, OPERATOR, "newcomer").id == 2
+        jobs.drain(restored)
+        overalls = [one.overall for one in submissions.history(restored, owner)]
+        assert overalls == [submissions.get_submission(context, owner, 1).overall] * 3
+
+
+@pytest.mark.usefixtures("board")
+def test_a_backup_holds_no_endpoint_key(context, owner, tmp_path):
+    site.set_allowed_hosts(context, OPERATOR, ["models.example"])
+    offered = intake.submit_endpoint(context, owner, "trial", "https://models.example/v1", "m", "sk-SECRET")
+    back_up(context, tmp_path / "site.zip")
+    with zipfile.ZipFile(tmp_path / "site.zip") as archive:
+        everything = b"".join(map(archive.read, archive.namelist()))
+    assert b"models.example/v1" in everything
+    assert offered.endpoint_key[:40] not in everything and context.secret not in everything
+
+
+def test_nothing_is_overwritten_and_a_bad_backup_is_named(context, make_user, tmp_path):
+    path = tmp_path / "site.zip"
+    back_up(context, path)
+    with pytest.raises(InputError, match="is not overwritten"):
+        back_up(context, path)
+    (tmp_path / "cut.zip").write_bytes(path.read_bytes()[:-50])
+    zipfile.ZipFile(tmp_path / "other.zip", "w").close()
+    for name, message in {"cut": "cut short", "other": "not a backup", "absent": "No such file"}.items():
+        with pytest.raises(InputError, match=f"{name}.zip: .*{message}"):
+            restore(context, tmp_path / f"{name}.zip")
+    make_user("someone")
+    with pytest.raises(InputError, match="holds a site already"):
+        restore(context, path)
+
+
+def assert_is_the_stored_site(context, password):
+    owner = logins.log_in(context, "owner", password, "here")
+    board = boards.get_board(context, None, "trial")
+    (entry,) = submissions.entries(context, board, "upload")
+    assert (entry.model_name, entry.overall, entry.scores["overall"]["score"]) == ("模型", 100, 100)
+    with context.sessions() as session:
+        assert unpack_draws(session.get(Submission, 1).draws)["overall"].shape == (2000,)
+    assert [one.status for one in submissions.history(context, owner)] == ["queued", "scored"]
+    jobs.drain(context)
+    assert submissions.get_submission(context, owner, 2).overall == 100
+    assert zipfile.is_zipfile(boards.questions_zip(context, owner, "trial"))
+
+
+def test_a_format_1_folder_opens(tmp_path, password):
+    with zipfile.ZipFile(FORMAT_1) as archive:
+        archive.extractall(tmp_path)
+    with open_context(tmp_path) as context:
+        assert_is_the_stored_site(context, password)
+
+
+def test_a_format_1_backup_restores(context, password):
+    restore(context, FORMAT_1)
+    assert_is_the_stored_site(context, password)

@@ -1,0 +1,163 @@
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import urllib.request
+from datetime import UTC, datetime
+
+import pytest
+
+import medbench
+from medbench.cli import main
+from medbench.server import accounts, boards, site, tokens
+from medbench.server.permissions import OPERATOR
+
+WITHOUT_THE_EXTRA = """
+import sys
+sys.modules.update(dict.fromkeys(["alembic", "fastapi", "huey", "sqlalchemy", "uvicorn"]))
+from medbench.cli import main
+main()
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_site_from_outside(monkeypatch):
+    for name in ("DATA", "DATABASE", "SERVER", "TOKEN"):
+        monkeypatch.delenv(f"MEDBENCH_{name}", raising=False)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["medbench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def admin(command, context, database):
+    def call(*arguments):
+        code, out, err = command("admin", *arguments, "--data", context.folder, "--database", database or "")
+        assert code == 0, err
+        return out.strip()
+
+    return call
+
+
+def core_only(*arguments):
+    return subprocess.run(
+        [sys.executable, "-c", WITHOUT_THE_EXTRA, *arguments], capture_output=True, text=True
+    )
+
+
+def fetch(url, body=None, token=None):
+    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    request = urllib.request.Request(url, body and json.dumps(body).encode(), headers)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as response:
+        return response.read()
+
+
+def test_an_organisers_walk_through(admin, context, password):
+    dates = ("--opens", "2020-01-01", "--closes", "2999-06-01T08:00+08:00")
+    assert "1 datasets" in admin("board", "spring", "sample", "--datasets", "MedSafety", "--total", 7, *dates)
+    board = boards.get_board(context, None, "spring")
+    assert (board.total_quota, board.closes_at) == (7, datetime(2999, 6, 1, tzinfo=UTC))
+    assert "2999-06-01 00:00" in admin("boards")
+
+    code = admin("organiser", "chair").removeprefix("/reset?code=")
+    assert accounts.finish_reset(context, code, password).is_organiser
+    accounts.sign_up(context, "lab", password, admin("invite").removeprefix("/signup?invitation="))
+    assert re.search(r"chair +organiser.*\nlab +participant", admin("users"))
+    code = admin("reset", "lab").removeprefix("/reset?code=")
+    assert accounts.finish_reset(context, code, password).name == "lab"
+
+    token = admin("token", "lab", "--label", "cluster")
+    assert tokens.user_of_token(context, token).name == "lab"
+    assert re.search(r"1 +cluster", admin("tokens", "lab"))
+    admin("revoke", 1)
+    assert tokens.user_of_token(context, token) is None
+
+    admin("signup", "open")
+    assert site.site_of(context).open_signup
+    assert admin("hosts", "Models.example") == admin("hosts") == "models.example"
+    assert "off" in admin("hosts", "--none")
+    admin("close", "spring")
+    assert not boards.get_board(context, OPERATOR, "spring").is_open
+
+
+def test_bad_input_gets_one_line(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setenv("MEDBENCH_TOKEN", "mb_SECRET")
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "shared" / "uses-postgresql").touch()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, message in [
+            ("admin backup site.zip", "no site here"),
+            ("admin board one sample --closes tomorrow", "is not a time"),
+            ("admin signup open --database mysql://me:SECRET@host/name", "should look like postgresql://"),
+            ("admin signup open --data shared", "this site is in PostgreSQL"),
+            ("serve --demo --data mine", "--demo takes no --data"),
+            (f"serve --port {taken.getsockname()[1]}", "Address already in use"),
+            ("submit answers.zip --server mb_SECRET", "--server should look like"),
+            ("submit answers.zip --server https://bench.example", "not a submission zip"),
+        ]:
+            code, _, err = command(*arguments.split())
+            assert (arguments, code, err.count("\n")) == (arguments, 2, 1)
+            assert message in err and "SECRET" not in err
+    assert [path.name for path in tmp_path.iterdir()] == ["shared"]
+
+
+@pytest.mark.parametrize("arguments", [["serve"], ["admin", "boards"]])
+def test_without_the_extra_the_error_says_how_to_install_it(arguments):
+    done = core_only(*arguments)
+    assert done.returncode == 2 and 'pip install ".[server]"' in done.stderr
+
+
+def test_submitting_to_the_demo(command, tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-m", "medbench", "serve", "--demo", "--port", "0"],
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
+    ) as server:
+        try:
+            name, password = re.match(
+                r"Log in as (\S+) with the password (\S+)", server.stdout.readline()
+            ).groups()
+            folder, url = re.match(
+                r"Serving (.+) at (http://127.0.0.1:\d+)", server.stdout.readline()
+            ).groups()
+            entries = json.loads(fetch(f"{url}/api/v1/boards/sample/entries"))
+            assert len({one["scores"]["overall"]["score"] for one in entries}) == 3
+
+            token = json.loads(fetch(f"{url}/api/v1/tokens", {"name": name, "password": password}))["token"]
+            questions, run = tmp_path / "questions.zip", tmp_path / "run"
+            questions.write_bytes(fetch(f"{url}/api/v1/boards/sample/questions", token=token))
+            medbench.run(questions, "baseline", run)
+
+            monkeypatch.setenv("MEDBENCH_TOKEN", "mb_wrong")
+            code, _, err = command("submit", run, "--server", url)
+            assert code == 2 and "MEDBENCH_TOKEN is wrong" in err
+            monkeypatch.setenv("MEDBENCH_TOKEN", token)
+            code, _, err = command("submit", questions, "--server", url)
+            assert code == 1 and "wholly unanswered" in err
+
+            done = core_only("submit", str(run), "--server", url, "--json")
+            (key,) = tmp_path.glob("temporary/*/boards/*/key")
+            assert (
+                json.loads(done.stdout)["scores"]["overall"] == medbench.score(key, run).to_dict()["overall"]
+            )
+
+            assert command("admin", "hide", 1, "--data", folder)[0] == 0
+            assert "(hidden)" in command("admin", "submissions", "sample", "--data", folder)[1]
+            assert len(json.loads(fetch(f"{url}/api/v1/boards/sample/entries"))) == 2
+        finally:
+            server.terminate()
+    assert list((tmp_path / "temporary").iterdir()) == []
