@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from server.visitors import Visitor, add_result
 
-from medbench.server import boards, submissions
+from medbench.server import boards, intake, jobs, submissions
 from medbench.server.context import open_context
 from medbench.server.permissions import OPERATOR
 from medbench.server.schema import Track, now
@@ -90,6 +90,18 @@ def test_only_uploads_are_paired_and_the_page_says_which_rule_it_used(stranger, 
     paired, apart = stranger.get(PATH), stranger.get(f"{PATH}?track=api")
     assert shown(paired) == ["1 a", "2 b"] and "on the same questions" in paired.text
     assert shown(apart) == ["=1 a", "=1 b"] and "intervals overlap" in apart.text
+
+
+def test_really_scored_uploads_tie_only_with_their_like(stranger, context, owner, board, answers_zip):
+    uploads = {
+        name: intake.submit_upload(context, owner, "trial", io.BytesIO(answers_zip(board, right))).id
+        for name, right in {"perfect": 1, "twin": 1, "poor": 0.25, "hopeless": 0}.items()
+    }
+    jobs.drain(context)
+    for name, id in uploads.items():
+        submissions.publish(context, owner, id, Publication(name, "Lab", True))
+    assert shown(stranger.get("/")) == ["=1 perfect", "=1 twin", "=3 poor", "=3 hopeless"]
+    assert "harmonic mean, so the 0 in" in stranger.get(f"/entries/{uploads['hopeless']}").text
 
 
 def test_pages_follow_on_and_an_export_has_them_all(stranger, field, monkeypatch):

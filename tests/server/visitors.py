@@ -1,12 +1,9 @@
 """A browser without the browser, and results put straight into the database."""
 
 import re
-import time
 
 from fastapi.testclient import TestClient
 
-from medbench.server import submissions
-from medbench.server.permissions import OPERATOR
 from medbench.server.results import pack_draws
 from medbench.server.schema import Status, Submission, Track
 
@@ -56,13 +53,3 @@ def add_result(context, user, board, score, track=Track.UPLOAD, draws=None, part
     with context.sessions.begin() as session:
         session.add(submission)
     return submission.id
-
-
-def finished(context, submission_id, seconds=120):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        found = submissions.get_submission(context, OPERATOR, submission_id)
-        if found.status in (Status.SCORED, Status.FAILED):
-            return found
-        time.sleep(0.05)
-    raise AssertionError(f"submission {submission_id} is still {found.status}")

@@ -19,6 +19,7 @@ def breakdown(scores: Mapping[str, Any], name: str, say: Words) -> dict[str, Any
         "radar": charts.radar(axes, {name: [figures[id] for id in dimensions]}, say("radar")),
         "questions": {dataset: one["questions"] for dataset, one in scores["datasets"].items()},
         "mean": EDITIONS[scores["edition"]].overall,
+        "zeros": [say.dimension(id) for id in dimensions if not figures[id].score],
         "partial": scores["partial"],
         "signature": scores["signature"],
     }

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fastapi import APIRouter, Response
 
+from medbench.catalog import EDITIONS
 from medbench.server import boards, submissions
 from medbench.server.refusals import Refusal, Why
 from medbench.server.results import OVERALL
@@ -98,6 +99,7 @@ def _leaderboard(visit: Visit, board: Board, others: list[Board]) -> Response:
         entries=len(standings.entries),
         places=places[(view.page - 1) * PAGE_SIZE : view.page * PAGE_SIZE],
         pages=pages,
+        mean=EDITIONS[board.edition].overall,
         has_api_track=bool(
             view.track is Track.API
             or _standings(visit, board, Track.API).entries
