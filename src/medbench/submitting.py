@@ -54,9 +54,9 @@ class Site:
             raise InputError(f"{path}: cannot be read: {error.strerror}") from None
         try:
             return self._call("POST", f"boards/{slug}/submissions", form)
-        except Refused:
-            raise
         except InputError as error:
+            if isinstance(error, Refused) or isinstance(error.__context__, aiohttp.ClientConnectorError):
+                raise
             # Never sent twice, since it may have arrived and used quota.
             raise InputError(f"{error}; look at your submissions there before you send it again") from None
 
