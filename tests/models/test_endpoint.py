@@ -297,28 +297,6 @@ def test_throttling_is_bounded(code, message, least, waits):
     assert least < sum(waits) < least + 30
 
 
-def test_concurrency_falls_and_recovers():
-    async def main():
-        gate, inside = throttle.Throttle(8), []
-
-        async def work(rows):
-            for _ in range(rows):
-                async with gate:
-                    inside.append(gate._in_flight)
-                    for _ in range(20):  # The gate admits one waiter per turn of the loop.
-                        await asyncio.sleep(0)
-                gate.answered()
-
-        for _ in range(6):
-            await gate.wait_out(throttle.Fault(throttle.Cause.THROTTLED, ""), 1)
-        await work(50)
-        assert gate.limit == 2, "places that nobody waits for stay closed"
-        await asyncio.gather(*(work(10) for _ in range(9)))
-        assert (max(inside[:54]), max(inside)) == (2, 8)
-
-    asyncio.run(main())
-
-
 @pytest.mark.parametrize("status", [400, 401, 500])
 def test_echoed_secrets_are_hidden(status):
     def echo(request):

@@ -38,6 +38,7 @@ def test_stopped_twice_under_faults_a_run_repeats_only_what_was_in_flight(suite,
 
     with ScriptedEndpoint(script) as server:
         arguments = ["run", suite, "--model", "m", "--base-url", server.url, "--out", out]
+        arguments += ["--concurrency", str(AT_ONCE)]
         for _ in range(2):
             process = subprocess.Popen(
                 [*COMMAND, *arguments],
@@ -60,6 +61,7 @@ def test_a_full_disk_stops_the_run_resumably(suite, tmp_path):
     out = tmp_path / "run"
     with ScriptedEndpoint(lambda _: "A") as server:
         arguments = ["run", suite, "--model", "m", "--base-url", server.url, "--out", out]
+        arguments += ["--concurrency", str(AT_ONCE)]
         stopped = cli(*arguments, preexec_fn=small_disk, env={"PYTHONDONTWRITEBYTECODE": "1"})
         assert stopped.returncode == 1
         assert "replies.jsonl: cannot be written" in stopped.stderr and "Traceback" not in stopped.stderr

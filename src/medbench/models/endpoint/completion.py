@@ -21,6 +21,7 @@ _BROKEN_FINISHES = ("error", "abort", "network_error", "insufficient_system_reso
 _EVENT_LINE = re.compile(rb"^(?:data|error):", re.MULTILINE)
 _MARKUP = re.compile(r"<(script|style)\b.*?</\1>|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 _BOM = b"\xef\xbb\xbf"
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_response(status: int, body: bytes) -> Reply | Fault:
@@ -81,7 +82,7 @@ def _without_choices(status: int, document: dict[str, Any]) -> Fault:
 def _json(data: bytes) -> Any:
     """The standard library's decoder, as it keeps the lone surrogates that msgspec refuses."""
     try:
-        return json.loads(data.decode(errors="replace"), strict=False)
+        return _DECODER.decode(data.decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
 
@@ -140,4 +141,5 @@ def _text(value: Any) -> str:
 
 def _join(pieces: list[str]) -> str:
     """Through UTF-16, to mend a surrogate pair that a stream split between two chunks."""
-    return "".join(pieces).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    text = "".join(pieces)
+    return text and text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")

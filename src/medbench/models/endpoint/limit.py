@@ -5,31 +5,35 @@ from typing import NamedTuple
 
 CEILING = 512
 _START = 4
-_FEWEST_ANSWERS = 12
+_FEWEST_ANSWERS = 8
 """To compare two limits by."""
 _QUEUE_ELASTICITY = 2 / 3
 """How time per token follows the limit: 0 with room to spare, 1 when more requests only wait."""
-_SETTLED_ROUNDS = 4
+_HEADROOM = 1.25
+"""A short queue keeps a server busy between a reply and the next request."""
+_SETTLED_ROUNDS = 8
 _LEAST_CALM, _MOST_CALM = 4, 48
 """Answers between tries at one more place, where the server refuses it."""
 
 
 class Ticket(NamedTuple):
     round: int
-    counts: bool
-    """A request sent while most places were empty says nothing of the limit."""
+    in_flight: int
 
 
 class _Measure(NamedTuple):
     limit: int
+    in_flight: float
     seconds_per_token: float
 
 
 class Limit:
-    """Works in rounds, each of about one answer per place.
+    """Works in rounds, each judged by the answers to requests that were sent in it.
 
-    Unless it is fixed, it doubles after a round, or halves if time per token has followed the limit. Only
-    neighbouring rounds are compared, as a best time kept for longer would be that of another dataset.
+    Unless it is fixed, it doubles each round until time per token follows it, and settles just above what
+    the server works on at once. Later it halves until the queue is gone, and climbs again. Only neighbouring
+    rounds are compared, as a best time kept for longer would be that of another dataset.
+
     Each refusal closes one place. Rounds open them again: one, then two, then four.
     """
 
@@ -42,17 +46,20 @@ class Limit:
         self._raised_from = 0
         self._calm = _LEAST_CALM
         self._before: _Measure | None = None
+        self._is_settled = self._is_second_look = False
         self._round = 0
-        self._begin_round(self.value)
+        self._begin_round(self.value // 2)
 
     def ticket(self, in_flight: int) -> Ticket:
         """For a request that makes `in_flight`."""
-        return Ticket(self._round, 2 * in_flight > self.value)
+        return Ticket(self._round, in_flight)
 
     def answered(self, ticket: Ticket, seconds: float, tokens: float) -> None:
-        if ticket.round != self._round or not ticket.counts:
+        # A request sent while most places were empty says nothing of the limit.
+        if ticket.round != self._round or 2 * ticket.in_flight <= self.value:
             return
         self._answers += 1
+        self._in_flight += ticket.in_flight
         self._seconds += seconds
         self._tokens += tokens
         if self._step:
@@ -65,7 +72,7 @@ class Limit:
         self.value = max(1, self.value - 1)
         is_same_wall = self.value == self._raised_from
         self._calm = min(2 * self._calm, _MOST_CALM) if is_same_wall else _LEAST_CALM
-        self._step, self._before = 1, None
+        self._step, self._before, self._is_settled = 1, None, False
 
     def failed(self, ticket: Ticket) -> None:
         """Stray faults say nothing, but a round that is full of them may be an overload."""
@@ -74,10 +81,12 @@ class Limit:
         self._failures += 1
         if self._failures >= max(3, self.value / 4, self._answers / 3):
             self.value = max(1, self.value // 2)
-            self._step, self._before = 1, None
+            self._step, self._before, self._is_settled = 1, None, False
             self._begin_round(self.value)
 
     def _recover(self) -> None:
+        if self._step > 1:  # The last place was borne, so the wall has moved.
+            self._calm = _LEAST_CALM
         self._raised_from = self.value
         self.value = min(self.most, self.value + self._step)
         self._step = 2 * self._step if 2 * self._step <= self.value else 0
@@ -86,27 +95,38 @@ class Limit:
         self._begin_round(max(self.value, _FEWEST_ANSWERS))
 
     def _compare(self) -> None:
-        before, now = self._before, _Measure(self.value, max(self._seconds, 1e-9) / self._tokens)
-        rounds = 1
-        if before and self.value > 1 and _shows_queue(before, now):
-            self.value = (self.value + 1) // 2
-        else:
+        before = self._before
+        now = _Measure(self.value, self._in_flight / self._answers, max(self._seconds, 1e-9) / self._tokens)
+        was_settled, self._is_settled = self._is_settled, False
+        was_second_look, self._is_second_look = self._is_second_look, False
+        if self.value == 1 or not (was_settled or (before and _shows_queue(before, now))):
             self.value = min(self.most, 2 * self.value)
-            if before and before.limit > now.limit:
-                rounds = _SETTLED_ROUNDS  # Fewer were slower and more only waited, so stay here a while.
+        elif before and before.limit < now.limit and not was_settled:
+            if not was_second_look:  # One stall, at either end, looks like a queue too.
+                self._is_second_look = True
+                self._begin_round(self._needed)
+                return
+            at_work = now.in_flight * before.seconds_per_token / now.seconds_per_token
+            self.value = min(now.limit, max(before.limit, math.ceil(_HEADROOM * at_work)))
+            self._is_settled = True
+        else:
+            self.value //= 2
         # At the ceiling there is no step to learn from, so the last one below it stays the yardstick.
-        if not 0.75 < self.value / now.limit < 1.5:
+        if self._is_settled or not 0.75 < self.value / now.limit < 1.5:
             self._before = now
-        self._begin_round(rounds * max(self.value, _FEWEST_ANSWERS))
+        if self._is_settled:
+            self._begin_round(_SETTLED_ROUNDS * max(self.value, _FEWEST_ANSWERS))
+        else:
+            self._begin_round(max(self.value // 2, _FEWEST_ANSWERS))
 
     def _begin_round(self, answers: int) -> None:
         self._round += 1
         self._needed = answers
-        self._answers = self._failures = 0
+        self._answers = self._failures = self._in_flight = 0
         self._seconds = self._tokens = 0.0
 
 
 def _shows_queue(one: _Measure, other: _Measure) -> bool:
     fewer, more = sorted((one, other))
     slowdown = more.seconds_per_token / fewer.seconds_per_token
-    return slowdown > math.pow(more.limit / fewer.limit, _QUEUE_ELASTICITY)
+    return slowdown > math.pow(more.in_flight / fewer.in_flight, _QUEUE_ELASTICITY)
