@@ -57,7 +57,9 @@ def _pieces(text: str) -> list[str]:
     text = _MARKDOWN_AT_LINE_START.sub("\n", "\n" + fold_width(text).casefold())
     if "|" in text:
         text = _TABLE_ROW.sub(lambda row: row[0].replace("|", " "), text)
-    return _LONG_TOKEN.split(_UNSEEN.sub(" ", _MARKDOWN_INLINE.sub("", text)))
+    if "*" in text or "`" in text or "_" in text or "~" in text:
+        text = _MARKDOWN_INLINE.sub("", text)
+    return _LONG_TOKEN.split(_UNSEEN.sub(" ", text))
 
 
 def is_refusal(reply: str) -> bool:
