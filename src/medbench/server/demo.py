@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.1
 def fill(context: Context) -> str:
     """Returns the password of `USER`, an organiser."""
     rules = Rules(title="MedBench sample", daily_quota=20)
-    board = create_board(context, OPERATOR, "sample", load_suite("sample"), rules)
+    board = create_board(context, OPERATOR, "sample", load_suite("sample"), rules, seed=1)
     site.set_open_signup(context, OPERATOR, True)
     guesser = accounts.create_user(context, OPERATOR, "baseline")
     with jobs.running(context):

@@ -105,8 +105,9 @@ def _proved_scope(suite: Suite, edition: str | None, judge: Judge | None) -> Sco
 def _prove_gold(suite: Suite) -> None:
     """An unreadable gold is an error that quotes it, which must come now and not in a participant's job."""
     for file in suite.files.values():
-        for number in range(1, len(file.rows) + 1):
-            mark_row(file, number, None)
+        assert file.dataset, "a dataset outside the catalog cannot be scored, and was refused"
+        for number, row in enumerate(file.rows, 1):
+            mark_row(file.dataset, file.where, number, row, None)
 
 
 def _zip(folder: Path, target: Path) -> None:

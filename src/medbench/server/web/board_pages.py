@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from medbench.server import boards, intake, submissions
@@ -45,14 +46,14 @@ def questions(visit: Member, slug: str) -> Response:
 
 
 @router.post("/boards/{slug}/upload")
-def upload(visit: Submitter, slug: str, form: Posted) -> Response:
+async def upload(visit: Submitter, slug: str, form: Posted) -> Response:
     file = form.data.get("file")
     try:
         if not isinstance(file, UploadFile):
             raise Refusal(Why.INVALID, "choose a file to upload")
-        submission = intake.submit_upload(visit.context, visit.user, slug, file.file, file.filename)
+        submission = await intake.receive_upload(visit.context, visit.user, slug, file.file, file.filename)
     except Refusal as refusal:
-        return _board_page(visit, slug, refusal)
+        return await run_in_threadpool(_board_page, visit, slug, refusal)
     return redirect(f"/submissions/{submission.id}")
 
 
