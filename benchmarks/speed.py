@@ -1,6 +1,7 @@
 """Measures medbench beside its baselines, and prints the ratios. Needs the `benchmark` extra."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -15,6 +16,7 @@ from baselines import lines_in
 from harness import BASELINE, HERE, MEDBENCH, measure, peer, stub
 from pool import make_pool
 
+import medbench
 from medbench.metrics.overlap import rouge_l
 from medbench.readers.text import tokens
 
@@ -189,6 +191,8 @@ if __name__ == "__main__":
         "--stub", type=Path, default=HERE / "stub.py", help="another server with the same flags"
     )
     given = parser.parse_args()
+    # As an installed package is, and as the peers are.
+    compileall.compile_dir(Path(medbench.__file__).parent, quiet=1)
     given.work.mkdir(parents=True, exist_ok=True)
     source = "a real download and real replies" if given.data else "generated rows only"
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}; {source}")

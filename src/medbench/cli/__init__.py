@@ -1,5 +1,7 @@
 """The command line: a thin function for each command, which imports what it needs when it is called."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -20,6 +22,8 @@ from medbench.cli.serve import serve
 from medbench.cli.submit import submit
 from medbench.errors import MedBenchError, RunStopped
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 app = typer.Typer(
     help="Run, pack and score MedBench, the Chinese medical benchmark. Not the official platform.",
     no_args_is_help=True,
@@ -34,6 +38,9 @@ app.add_typer(admin, name="admin")
 
 
 def main() -> None:
+    # A command's many small objects live to its end, so looking for garbage often, or at exit, is a waste.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A GBK console cannot show every character that a file may hold.
