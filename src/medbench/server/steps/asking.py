@@ -15,6 +15,8 @@ from medbench.suites.suite import load_suite
 
 _ROUNDS = 3
 """Each asks again for the rows that failed."""
+_CONCURRENCY = 8
+"""Fixed, so that a site never floods a participant's endpoint."""
 
 
 def ask(step: Ask) -> Asked:
@@ -37,7 +39,9 @@ def ask(step: Ask) -> Asked:
 
 def _ask_once(folder: Path, model: str, endpoint: Endpoint) -> bool:
     try:
-        return run(folder / QUESTIONS, model, folder / RUN, endpoint=endpoint).complete
+        return run(
+            folder / QUESTIONS, model, folder / RUN, endpoint=endpoint, concurrency=_CONCURRENCY
+        ).complete
     except RunStopped as error:
         # Anything else, such as a full disk, is a failure of ours.
         if not isinstance(error.__context__, ModelError):
