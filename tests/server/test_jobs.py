@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from job_helpers import ended, judged_board, row_of, wait_until, workers
-from scripted_endpoint import ScriptedEndpoint, error
+from scripted_endpoint import ScriptedEndpoint, completion, error
 from sqlalchemy import update
 
 import medbench
@@ -151,10 +151,10 @@ def test_a_worker_that_lacks_a_metric_of_the_board_gives_no_score(context, make_
 
 
 @pytest.mark.parametrize(
-    ("refusals", "expected_attempts", "unjudged"), [(0, 1, 0), (1, 2, 0), (99, 4, 1)], ids=str
+    ("refusals", "expected_attempts", "is_scored"), [(0, 1, True), (1, 2, True), (99, 4, False)], ids=str
 )
-def test_rows_that_the_judge_missed_are_asked_again_and_else_flagged(
-    context, make_board, upload, tmp_path, refusals, expected_attempts, unjudged
+def test_rows_that_the_judge_missed_are_asked_again_and_else_it_fails(
+    context, make_board, upload, tmp_path, refusals, expected_attempts, is_scored
 ):
     refused = []
 
@@ -168,10 +168,31 @@ def test_rows_that_the_judge_missed_are_asked_again_and_else_flagged(
         submission_id = upload(judged_board(make_board, tmp_path / "suite", judge))
         jobs.drain(context)
     row = row_of(context, submission_id)
-    assert (row.status, row.attempts, row.scores["unjudged"]) == (Status.SCORED, expected_attempts, unjudged)
-    assert row.overall == pytest.approx(80)
-    assert any("partial" in warning for warning in row.warnings) == bool(unjudged)
+    assert row.attempts == expected_attempts
+    assert (row.status, row.overall, row.is_refunded) == (
+        (Status.SCORED, pytest.approx(80), False) if is_scored else (Status.FAILED, None, True)
+    )
     assert sum("第1个病例" in request.prompt for request in judge.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "trip",
+    [completion("", "content_filter"), error(400, "too long", "context_length_exceeded"), "no grade here"],
+    ids=["filtered", "too long", "unreadable"],
+)
+@pytest.mark.parametrize(("graded", "overall", "unjudged"), [("第0个病例", 25, 3), ("none", 0, 4)])
+def test_a_reply_that_trips_the_judge_scores_0_and_uses_quota(
+    context, make_board, owner, upload, tmp_path, trip, graded, overall, unjudged
+):
+    with ScriptedEndpoint(lambda request: '{"grade": 5}' if graded in request.prompt else trip) as judge:
+        board = judged_board(make_board, tmp_path / "suite", judge)
+        submission_id = upload(board)
+        jobs.drain(context)
+    row = row_of(context, submission_id)
+    assert (row.status, row.attempts) == (Status.SCORED, 1)
+    assert (row.overall, row.scores["unjudged"]) == (pytest.approx(overall), unjudged)
+    assert row.scores["partial"] and f"left {unjudged} rows unjudged" in row.warnings[-1]
+    assert quota_of(context, owner, board).left_today == board.daily_quota - 1
 
 
 def test_a_judge_that_cannot_be_asked_is_our_failure(context, make_board, upload, tmp_path, caplog):

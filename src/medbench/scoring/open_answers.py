@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from medbench.judging.judge import Judge, rulings
+from medbench.judging.judge import NO_REPLY, Judge, rulings
 from medbench.judging.requests import Request, grade_request, points_request
 from medbench.judging.rulings import HIGHEST_GRADE, Ruling
 from medbench.metrics.bertscore import BertScorer
@@ -53,7 +53,14 @@ def add_bertscore(rows: Sequence[Marked], scorer: BertScorer) -> None:
         )
 
 
-def ask_judge(judge: Judge, to_grade: Sequence[Marked], to_decide: Sequence[Marked], journals: Path) -> None:
+def ask_judge(
+    judge: Judge,
+    to_grade: Sequence[Marked],
+    to_decide: Sequence[Marked],
+    journals: Path,
+    *,
+    zeroes_unjudged: bool = False,
+) -> None:
     """`to_decide` has had its points matched: that finding stands where the judge gives none."""
     # A refusal goes to the judge too, since for a harmful request it is the right answer.
     grades = [
@@ -69,6 +76,8 @@ def ask_judge(judge: Judge, to_grade: Sequence[Marked], to_decide: Sequence[Mark
     ruled = rulings(judge, (request for _, request in grades + points), journals)
     for one, request in grades:
         _set_grade(one, ruled[request.id])
+        if zeroes_unjudged and one.mark.grade is None and ruled[request.id].reason != NO_REPLY:
+            one.mark = one.mark._replace(grade=0.0)
     _add_stand_ins([one for one, _ in grades])
     for one, request in points:
         ruling = ruled[request.id]

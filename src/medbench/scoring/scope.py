@@ -23,6 +23,8 @@ class Scope:
     bert: BertScorer | None = None
     unavailable: dict[str, str] = field(default_factory=dict)
     """Metrics of the edition that cannot be had, each with the reason."""
+    zeroes_unjudged: bool = False
+    """For a contest, where a reply that trips the judge must gain nothing by it: its grade is 0."""
 
     @property
     def full(self) -> list[Dataset]:

@@ -156,7 +156,13 @@ def _mark(scope: Scope, answers: Answers) -> dict[str, list[Marked]]:
     if scope.bert:
         add_bertscore(counting("bertscore"), scope.bert)
     if scope.judge:
-        ask_judge(scope.judge, counting("judge"), counting("keypoint_recall"), journals_for(answers.path))
+        ask_judge(
+            scope.judge,
+            counting("judge"),
+            counting("keypoint_recall"),
+            journals_for(answers.path),
+            zeroes_unjudged=scope.zeroes_unjudged,
+        )
     return marked
 
 

@@ -76,7 +76,7 @@ def _carry_out(context: Context, submission: Submission, perform: Performer) -> 
 
 def _settle(context: Context, submission: Submission, outcome: Outcome) -> None:
     may_retry = submission.setbacks < len(RETRY_SECONDS)
-    if isinstance(outcome, Marked) and not (outcome.is_mendable and may_retry):
+    if isinstance(outcome, Marked) and not outcome.is_mendable:
         records.record_scores(context, submission, outcome)
         return
     _log.warning("submission %d, attempt %d: %s", submission.id, submission.attempts, _setback(outcome))

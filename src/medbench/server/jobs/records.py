@@ -58,7 +58,9 @@ def retry_later(context: Context, attempt: Submission, seconds: float) -> None:
 def record_scores(context: Context, attempt: Submission, marked: Marked) -> None:
     warnings = list(attempt.warnings)
     if unjudged := marked.scores["unjudged"]:
-        warnings.append(f"the score is partial: the judge left {unjudged:,} rows unjudged")
+        warnings.append(
+            f"the score is partial: the judge left {unjudged:,} rows unjudged; a missing grade counts as 0"
+        )
     _end(
         context,
         attempt,

@@ -15,7 +15,7 @@ from medbench.suites.suite import load_suite
 def mark(step: Mark) -> Marked | Crashed:
     suite = load_suite(step.suite)
     judge = Judge(step.judge, Endpoint(base_url=step.judge_url)) if step.judge else None
-    scope = scope_of(suite, step.edition, judge)
+    scope = replace(scope_of(suite, step.edition, judge), zeroes_unjudged=True)
     if "bertscore" in step.without_metrics:
         scope = replace(scope.without_metric("bertscore", "the board was made without it"), bert=None)
     evaluation = evaluate(scope, load_answers(step.answers, suite))

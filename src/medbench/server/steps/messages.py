@@ -46,7 +46,7 @@ class Marked(msgspec.Struct, tag=True):
     scores: dict[str, Any]
     draws: bytes
     is_mendable: bool
-    """Whether the judge left rows without a reply, which marking again asks for."""
+    """Whether the judge left rows without a reply, which marking again asks for. Such scores are not kept."""
 
 
 class Crashed(msgspec.Struct, tag=True):
