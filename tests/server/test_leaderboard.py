@@ -166,3 +166,31 @@ def test_the_front_page_shows_the_open_board_and_lists_the_closed(stranger, cont
     current, history = stranger.get("/").text.split("Past boards")
     assert "<h1><bdi>current" in current and "/boards/over/leaderboard" in history
     assert "coming" not in current + history
+
+
+def test_what_the_board_lacks_is_said_once_and_marks_no_entry(stranger, context, owner, board, answers_zip):
+    id = intake.submit_upload(context, owner, "trial", io.BytesIO(answers_zip(board))).id
+    jobs.drain(context)
+    assert not submissions.publish(context, owner, id, Publication("whole", "Lab", True)).scores["partial"]
+    for path in (PATH, "/boards/trial", f"/entries/{id}"):
+        text = stranger.get(path).text
+        assert text.count("This board lacks part of edition v1") == 1 and "Partial result" not in text
+        absent = re.search("Datasets left out: (.*)", text)[1]
+        assert "MedHC" in absent and "MedSafety" not in absent
+
+
+def test_a_whole_board_lacks_nothing_and_a_missing_metric_is_named(stranger, make_board):
+    make_board("whole", datasets=None)
+    make_board("later", datasets=["MedSafety", "MedHC"], edition="v4")
+    assert "This board lacks" not in stranger.get("/boards/whole").text
+    assert "Metrics left out: judge" in stranger.get("/boards/later").text
+
+
+def test_unjudged_rows_are_counted_wherever_an_entry_shows(stranger, enter):
+    enter("whole", 70)
+    id = enter("tripped", 50, partial=True, unjudged=3)
+    for path in (PATH, f"/entries/{id}"):
+        assert re.findall(r"Unjudged rows: (\d+)", stranger.get(path).text) == ["3"]
+    assert [one["unjudged"] for one in stranger.get(f"{PATH}.json").json()["entries"]] == [0, 3]
+    rows = csv.DictReader(io.StringIO(stranger.get(f"{PATH}.csv").text))
+    assert [one["unjudged"] for one in rows] == ["0", "3"]

@@ -25,7 +25,9 @@ class Visitor(TestClient):
         return self
 
 
-def add_result(context, user, board, score, track=Track.UPLOAD, draws=None, partial=False, safety=None):
+def add_result(
+    context, user, board, score, track=Track.UPLOAD, draws=None, partial=False, safety=None, unjudged=0
+):
     """Scored and private. Every interval reaches 2 points either way."""
 
     def figure(value):
@@ -45,6 +47,7 @@ def add_result(context, user, board, score, track=Track.UPLOAD, draws=None, part
             "edition": "v1",
             "signature": "v1",
             "partial": partial,
+            "unjudged": unjudged,
             "overall": figure(score),
             "dimensions": {"knowledge": figure(score), "safety": figure(safety)},
             "datasets": {"Med-Exam": figure(score) | sizes, "MedSafety": figure(safety) | sizes},

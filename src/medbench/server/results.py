@@ -17,12 +17,14 @@ OVERALL = "overall"
 
 def public_scores(scores: Scores) -> dict[str, Any]:
     """Only what is named here, so that nothing later added to `Scores` can leak."""
+    unjudged = sum(one.unjudged for one in scores.datasets.values())
     return {
         "edition": scores.edition,
         # The suite's digest covers the gold, and on a small board could be used to test guesses.
         "signature": "|".join(part for part in scores.signature.split("|") if not part.startswith("suite:")),
-        "partial": scores.partial,
-        "unjudged": sum(one.unjudged for one in scores.datasets.values()),
+        # Short of the board, not of its edition. An upload that lacks a dataset never gets this far.
+        "partial": bool(unjudged or scores.not_scored),
+        "unjudged": unjudged,
         OVERALL: _interval(scores.overall),
         "dimensions": {name: _interval(one) for name, one in scores.dimensions.items()},
         "datasets": {name: _dataset(one) for name, one in scores.datasets.items()},

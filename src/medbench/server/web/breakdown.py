@@ -21,5 +21,6 @@ def breakdown(scores: Mapping[str, Any], name: str, say: Words) -> dict[str, Any
         "mean": EDITIONS[scores["edition"]].overall,
         "zeros": [say.dimension(id) for id in dimensions if not figures[id].score],
         "partial": scores["partial"],
+        "unjudged": scores.get("unjudged", 0),
         "signature": scores["signature"],
     }

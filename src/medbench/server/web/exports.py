@@ -23,6 +23,7 @@ _FACTS = [
     "open_weights",
     "published_at",
     "partial",
+    "unjudged",
     "signature",
 ]
 
@@ -73,5 +74,6 @@ def _facts(place: Place) -> list[Cell]:
         entry.open_weights,
         entry.published.isoformat(timespec="seconds"),
         entry.partial,
+        entry.unjudged,
         entry.signature,
     ]

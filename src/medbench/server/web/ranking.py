@@ -32,6 +32,7 @@ class Entry:
     figures: Mapping[str, Score]
     draws: Mapping[str, NDArray[np.floating]] = field(default_factory=dict, repr=False)
     """Resampled scores by figure, where every entry's resamples draw the same questions."""
+    unjudged: int = 0
 
 
 @dataclass(frozen=True, slots=True)

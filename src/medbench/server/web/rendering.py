@@ -13,6 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from medbench.catalog import DIMENSIONS
 from medbench.reports.html import report
 from medbench.reports.html.wording import Wording
+from medbench.server.coverage import absent_datasets
 from medbench.server.credentials import SHORTEST_PASSWORD, new_secret
 from medbench.server.refusals import Refusal, Why
 from medbench.server.results import OVERALL
@@ -110,6 +111,7 @@ def _environment() -> Environment:
     found.globals = {
         **found.globals,
         "style_digest": hashlib.sha256(_style().encode()).hexdigest()[:12],
+        "absent_datasets": absent_datasets,
         "shortest_password": SHORTEST_PASSWORD,
     }
     return found

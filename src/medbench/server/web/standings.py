@@ -73,6 +73,7 @@ def _entries(session: Session, board: Board, track: Track, known: Mapping[int, E
                 **told[row.id],
                 signature=row.scores["signature"],
                 partial=row.scores["partial"],
+                unjudged=row.scores.get("unjudged", 0),
                 figures=figures_of(row.scores),
                 # Each endpoint is asked its own variant of the questions, so its draws pair with no other's.
                 draws=unpack_draws(row.draws) if track is Track.UPLOAD and row.draws else {},
