@@ -194,3 +194,27 @@ def test_unjudged_rows_are_counted_wherever_an_entry_shows(stranger, enter):
     assert [one["unjudged"] for one in stranger.get(f"{PATH}.json").json()["entries"]] == [0, 3]
     rows = csv.DictReader(io.StringIO(stranger.get(f"{PATH}.csv").text))
     assert [one["unjudged"] for one in rows] == ["0", "3"]
+
+
+def test_a_ranking_freezes_7_days_after_closing(
+    stranger, context, owner, password, board, enter, bearer, monkeypatch
+):
+    closed_at = boards.close_board(context, OPERATOR, "trial").closes_at
+    monkeypatch.setattr("medbench.server.schema.now", lambda: closed_at + timedelta(days=7, seconds=-1))
+    public, private = enter("first", 50), enter("withdrawn", 90)
+    submissions.unpublish(context, owner, private)
+
+    monkeypatch.setattr("medbench.server.schema.now", lambda: closed_at + timedelta(days=7))
+    body, headers = {"model_name": "late", "organisation": "Lab", "open_weights": True}, bearer(owner)
+    for method, id in (("PUT", private), ("PUT", public), ("DELETE", public)):
+        response = stranger.request(
+            method, f"/api/v1/submissions/{id}/publication", json=body, headers=headers
+        )
+        assert (response.status_code, response.json()["error"]) == (409, "board_frozen")
+    visitor = Visitor(stranger.app).log_in("owner", password)
+    text = visitor.get(f"/submissions/{public}").text
+    assert "ranking is final" in text and "/withdraw" not in text
+    assert visitor.send_form(f"/submissions/{public}/withdraw").status_code == 409
+    assert shown(stranger.get(PATH)) == ["1 first"]
+    submissions.set_hidden(context, OPERATOR, public, True)
+    assert shown(stranger.get(PATH)) == []

@@ -19,6 +19,7 @@ class Why(StrEnum):
     NOT_FOUND = "not_found"
     NAME_TAKEN = "name_taken"
     BOARD_CLOSED = "board_closed"
+    BOARD_FROZEN = "board_frozen"
     NOT_SCORED = "not_scored"
     TOO_LARGE = "too_large"
     CHECK_FAILED = "check_failed"
@@ -30,7 +31,7 @@ _STATUSES = {
     401: (Why.LOGIN_NEEDED, Why.WRONG_LOGIN),
     403: (Why.FORBIDDEN, Why.BAD_CODE, Why.SIGNUP_CLOSED, Why.HOST_NOT_ALLOWED),
     404: (Why.NOT_FOUND,),
-    409: (Why.NAME_TAKEN, Why.BOARD_CLOSED, Why.NOT_SCORED),
+    409: (Why.NAME_TAKEN, Why.BOARD_CLOSED, Why.BOARD_FROZEN, Why.NOT_SCORED),
     413: (Why.TOO_LARGE,),
     422: (Why.INVALID, Why.CHECK_FAILED),
     429: (Why.QUOTA_USED, Why.TOO_MANY_LOGINS),

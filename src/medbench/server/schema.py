@@ -1,11 +1,14 @@
 """Every table. A change here needs a migration in `migrations/versions`."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Enum, ForeignKey, Index, MetaData, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+PUBLISHING_TIME = timedelta(days=7)
+"""How long after a board closes its entries may still be published, changed or withdrawn."""
 
 
 def now() -> datetime:
@@ -158,6 +161,10 @@ class Board(Base):
     @property
     def is_open(self) -> bool:
         return self.has_opened and (self.closes_at is None or now() < self.closes_at)
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.closes_at is not None and now() - self.closes_at >= PUBLISHING_TIME
 
 
 class Submission(Base):
