@@ -1,11 +1,13 @@
+import io
 import json
+import re
 import zipfile
 from datetime import timedelta
 
 import pytest
 
 from medbench.errors import InputError
-from medbench.server import boards
+from medbench.server import boards, intake
 from medbench.server.permissions import OPERATOR
 from medbench.server.schema import now
 from medbench.suites.suite import load_suite
@@ -81,3 +83,23 @@ def test_a_closed_board_stays_with_its_date(context):
     closed_at = boards.close_board(context, OPERATOR, "trial").closes_at
     assert boards.close_board(context, OPERATOR, "trial").closes_at == closed_at
     assert [one.is_open for one in boards.list_boards(context, None)] == [False]
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "exactly these paths"), ("zh", "按以下路径")])
+@pytest.mark.parametrize(
+    ("edition", "path"), [("v1", "MedBench/MedSafety_test.jsonl"), ("v4", "MedBench_LLM/MedSafety.jsonl")]
+)
+def test_the_page_states_a_layout_that_is_accepted(
+    client, context, owner, make_board, answers_zip, tmp_path, language, words, edition, path
+):
+    source = tmp_path / "suite" / path
+    source.parent.mkdir(parents=True)
+    rows = load_suite("sample").files["MedSafety"].rows
+    source.write_text("".join(json.dumps(row.fields) + "\n" for row in rows))
+    board = make_board(suite=tmp_path / "suite", datasets=None, edition=edition)
+    text = client.get(f"/boards/trial?lang={language}").text
+    stated = re.search(r'id="layout"><code>(.*?)</code>', text, re.S)[1].split()
+    upload = io.BytesIO(answers_zip(board))
+    assert words in text and stated == zipfile.ZipFile(upload).namelist() == [path]
+    upload.seek(0)
+    assert intake.submit_upload(context, owner, "trial", upload).status == "queued"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from medbench.catalog import LAYOUTS
 from medbench.judging.judge import Judge
 from medbench.models.choice import Endpoint
 from medbench.server.context import QUESTIONS_ZIP, Context
@@ -31,6 +32,12 @@ def get_board(context: Context, actor: User | None, slug: str) -> Board:
 
 def questions_zip(context: Context, actor: User | None, slug: str) -> Path:
     return context.board_folder(get_board(context, signed_in(actor), slug)) / QUESTIONS_ZIP
+
+
+def upload_paths(context: Context, board: Board) -> list[str]:
+    """The files that an upload's zip must hold, which need not be where the download has them."""
+    layout = next(one for one in LAYOUTS.values() if (context.questions_of(board) / one.folder).is_dir())
+    return [f"{layout.folder}/{name}{layout.suffix}" for name in board.datasets]
 
 
 def close_board(context: Context, actor: User | None, slug: str) -> Board:

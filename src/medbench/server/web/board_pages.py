@@ -79,6 +79,7 @@ def _board_page(
         refusal=refusal,
         here=f"/boards/{slug}",
         board=board,
+        upload_paths=boards.upload_paths(context, board),
         typed=form,
         quota=quota_of(context, user, board) if user else None,
         submissions=submissions.history(context, user, slug)[:_RECENT] if user else [],
