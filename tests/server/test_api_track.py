@@ -1,6 +1,7 @@
 """Every endpoint that is asked here is a loopback server of the test's own. A refusal connects to nothing."""
 
 import io
+import zipfile
 from datetime import timedelta
 
 import pytest
@@ -10,13 +11,16 @@ from sqlalchemy import update
 
 import medbench
 from medbench.server import intake, jobs, submissions
-from medbench.server.jobs import attempts
+from medbench.server.backups import back_up
+from medbench.server.jobs import attempts, records
 from medbench.server.permissions import OPERATOR
 from medbench.server.quotas import quota_of
 from medbench.server.refusals import Refusal, Why
 from medbench.server.results import public_scores
 from medbench.server.schema import Status, Submission, Track, now
 from medbench.server.site import allowed_endpoint, set_allowed_hosts
+from medbench.server.steps.messages import Ask, Crashed, OutOfTime
+from medbench.server.steps.performing import perform
 from medbench.suites.suite import load_suite
 
 KEY = "sk-the-participants-own-key"
@@ -89,12 +93,11 @@ def test_hosts_and_ports_match_exactly(context):
 
 def test_a_worker_asks_a_variant_and_scores_it_by_its_own_key(context, board, endpoint, offer):
     with workers(context):
-        row = ended(context, offer())
+        row = ended(context, offer(key=""))
     folder = context.submission_folder(row)
     prompts = [one.prompt for file in load_suite(folder / "key").files.values() for one in file.rows]
     assert sorted(request.prompt for request in endpoint.requests) == sorted(prompts)
     assert len(prompts) == sum(board.datasets.values())
-    assert {request.headers["Authorization"] for request in endpoint.requests} == {f"Bearer {KEY}"}
     assert row.scores == public_scores(medbench.score(folder / "key", folder / "run"))
 
 
@@ -130,9 +133,39 @@ def test_the_key_is_encrypted_and_then_erased(context, endpoint, offer, caplog, 
     assert context.cipher.decrypt(encrypted) == KEY.encode()
     jobs.drain(context)
     row = row_of(context, submission_id)
+    assert {request.headers["Authorization"] for request in endpoint.requests} == {f"Bearer {KEY}"}
     assert (row.status, row.endpoint_key) == (status, None)
     assert files_holding(context.folder, KEY.encode()) == files_holding(context.folder, encrypted) == []
     assert KEY not in caplog.text + "".join(capfd.readouterr()) + (row.failure or "")
+
+
+@pytest.mark.parametrize("ending", ["scored", "scoring crashes", "out of time", "host removed"])
+def test_an_echoed_key_reaches_no_backup_and_goes_with_the_job(context, endpoint, offer, tmp_path, ending):
+    def cut_short(step, _):
+        if isinstance(step, Ask):
+            outcome = perform(step)
+            if ending in ("scored", "scoring crashes"):
+                return outcome
+        return Crashed("cut short")
+
+    def is_backed_up(name):
+        back_up(context, tmp_path / name)
+        with zipfile.ZipFile(tmp_path / name) as archive:
+            return any(KEY.encode() in archive.read(one) for one in archive.namelist())
+
+    endpoint.script = lambda request: f"A {request.headers['Authorization']}"
+    submission_id = offer()
+    attempts.attempt(context, submission_id, cut_short)
+    assert files_holding(context.folder, KEY.encode()) and not is_backed_up("during.zip")
+
+    if ending == "host removed":
+        set_allowed_hosts(context, OPERATOR, [])
+    last_step = {"scoring crashes": Crashed("again"), "out of time": OutOfTime()}.get(ending)
+    while not row_of(context, submission_id).finished_at:
+        records.skip_waits(context)
+        attempts.attempt(context, submission_id, lambda step, _: last_step or perform(step))
+    assert row_of(context, submission_id).status == ("scored" if ending == "scored" else "failed")
+    assert files_holding(context.folder, KEY.encode()) == [] and not is_backed_up("after.zip")
 
 
 def test_a_redirect_is_not_followed_even_to_an_allowed_host(context, owner, board, endpoint, outcome):

@@ -15,6 +15,7 @@ from medbench.errors import InputError
 from medbench.server.context import BOARDS, SUBMISSIONS, Context, sync
 from medbench.server.database import SQLITE_FILE, connect, database_url
 from medbench.server.schema import Base, Board, LoginAttempt, Submission, User, WebSession
+from medbench.server.steps.messages import ALL_ASKED, RUN
 from medbench.suites.atomic import replacing
 
 _PASSING_TABLES = (WebSession.__tablename__, LoginAttempt.__tablename__)
@@ -22,7 +23,7 @@ _BATCH_ROWS = 200
 
 
 def back_up(context: Context, target: Path) -> None:
-    """Safe while the server runs: a row's files are written before it is, and are never removed."""
+    """Safe while the server runs: a row's files are written before it is, and those kept here are never removed."""
     if target.exists():
         raise InputError(f"{target}: exists, and is not overwritten; choose another name")
     with tempfile.TemporaryDirectory(dir=context.folder) as scratch:
@@ -32,13 +33,18 @@ def back_up(context: Context, target: Path) -> None:
             tables.execute(
                 update(Submission).where(Submission.endpoint_key.is_not(None)).values(endpoint_key=b"-")
             )
+            keyed = tables.scalars(select(Submission.folder).where(Submission.endpoint_key.is_not(None)))
+            # Their replies may echo the key.
+            left_out = {
+                context.folder / SUBMISSIONS / name / part for name in keyed for part in (RUN, ALL_ASKED)
+            }
             folders = [Path(BOARDS, name) for name in tables.scalars(select(Board.folder))]
             folders += [Path(SUBMISSIONS, name) for name in tables.scalars(select(Submission.folder))]
         with replacing(target) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             os.chmod(file.name, 0o600)  # noqa: PTH101
             archive.write(Path(scratch, SQLITE_FILE), SQLITE_FILE)
             for folder in folders:
-                _add_folder(archive, context.folder, folder)
+                _add_folder(archive, context.folder, folder, left_out)
 
 
 def restore(context: Context, backup: Path) -> None:
@@ -96,10 +102,12 @@ def _advance_sequences(connection: Connection) -> None:
             connection.execute(select(func.setval(sequence, func.max(column))))
 
 
-def _add_folder(archive: zipfile.ZipFile, root: Path, folder: Path) -> None:
+def _add_folder(archive: zipfile.ZipFile, root: Path, folder: Path, left_out: set[Path]) -> None:
     if not (root / folder).is_dir():
         raise InputError(f"{root / folder}: missing, though the database names it; is --data right?")
-    for here, _, names in os.walk(root / folder):
+    for here, folders, names in os.walk(root / folder):
+        for found in (folders, names):
+            found[:] = [name for name in found if Path(here, name) not in left_out]
         for path in (Path(here), *(Path(here, name) for name in names)):
             # A running job's drafts come and go.
             with suppress(FileNotFoundError):

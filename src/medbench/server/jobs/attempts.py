@@ -14,7 +14,18 @@ from medbench.server.jobs import records
 from medbench.server.refusals import Refusal
 from medbench.server.schema import Submission, Track, now
 from medbench.server.site import allowed_endpoint
-from medbench.server.steps.messages import RUN, Ask, Asked, Crashed, Mark, Marked, Outcome, OutOfTime, Step
+from medbench.server.steps.messages import (
+    ALL_ASKED,
+    RUN,
+    Ask,
+    Asked,
+    Crashed,
+    Mark,
+    Marked,
+    Outcome,
+    OutOfTime,
+    Step,
+)
 from medbench.server.steps.performing import without_text
 from medbench.server.steps.processes import Interrupted
 
@@ -30,7 +41,6 @@ Performer: TypeAlias = Callable[[Step, float], Outcome]
 """Takes a step within so many seconds."""
 
 _OUR_FAULT = "the server could not score it; tell the organiser"
-_ALL_ASKED = "asked"
 
 _log = logging.getLogger(__name__)
 
@@ -100,10 +110,10 @@ def _outcome(context: Context, submission: Submission, perform: Performer) -> Ou
     if submission.track is Track.API:
         suite, answers = folder / KEY, folder / RUN
         # So that a retry of the scoring owes nothing to the endpoint, its key or its deadline.
-        if not (folder / _ALL_ASKED).exists():
+        if not (folder / ALL_ASKED).exists():
             if isinstance(outcome := _ask(context, submission, perform), Crashed):
                 return outcome
-            (folder / _ALL_ASKED).touch()
+            (folder / ALL_ASKED).touch()
     step = Mark(
         submission_id=submission.id,
         suite=str(suite),

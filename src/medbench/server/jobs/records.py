@@ -3,6 +3,7 @@
 An attempt's number is its licence to write: once another has begun, or the job has ended, it changes nothing.
 """
 
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -10,10 +11,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, literal, select, update
 
-from medbench.server.context import Context
+from medbench.server.context import Context, sync
 from medbench.server.results import OVERALL
 from medbench.server.schema import Moment, Status, Submission, Track, now
-from medbench.server.steps.messages import Marked
+from medbench.server.steps.messages import ALL_ASKED, RUN, Marked
 
 _UNFINISHED = Submission.status.in_([Status.QUEUED, Status.RUNNING])
 
@@ -83,11 +84,22 @@ def _is_due() -> ColumnElement[bool]:
 
 def _end(context: Context, attempt: Submission, **values: Any) -> None:
     """The key goes in the statement that ends the job, so that no crash can come between the two."""
+    if attempt.endpoint_key:
+        _erase_run(context, attempt)
     _write(context, attempt, finished_at=now(), endpoint_key=None, **values)
     if attempt.endpoint_key and context.engine.dialect.name == "sqlite":
         # The write-ahead log keeps the row's earlier versions. Writers wait on this, so it gives up soon.
         with closing(sqlite3.connect(str(context.engine.url.database), timeout=1)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _erase_run(context: Context, attempt: Submission) -> None:
+    """A reply may echo the key, in any spelling. A crash from here to the job's end means asking again."""
+    folder = context.submission_folder(attempt)
+    (folder / ALL_ASKED).unlink(missing_ok=True)
+    if (folder / RUN).exists():
+        shutil.rmtree(folder / RUN)
+        sync(folder)
 
 
 def _write(context: Context, attempt: Submission, **values: Any) -> None:

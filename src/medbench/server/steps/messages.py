@@ -9,6 +9,8 @@ import msgspec
 
 RUN = "run"
 """Beside the variant's questions and key."""
+ALL_ASKED = "asked"
+"""A file beside the run, once that is complete."""
 
 
 class Ask(msgspec.Struct, tag=True):
