@@ -73,7 +73,9 @@ def test_a_board_is_unseen_until_it_opens(context, owner, make_board):
 def test_a_board_closed_before_it_opens_never_shows_its_questions(context, owner, make_board, monkeypatch):
     later = now() + timedelta(days=2)
     make_board(opens_at=now() + timedelta(days=1))
-    boards.close_board(context, OPERATOR, "trial")
+    closed = boards.close_board(context, OPERATOR, "trial")
+    assert closed.opens_at == closed.closes_at and closed.has_closed
+    assert boards.list_boards(context, owner) == []
     monkeypatch.setattr("medbench.server.schema.now", lambda: later)
     assert boards.list_boards(context, owner) == []
 

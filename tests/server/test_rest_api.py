@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from server.visitors import add_result
 from sqlalchemy import update
 
 import medbench
@@ -215,3 +216,19 @@ def test_every_route_is_documented(api):
         if path != "/health"
     }
     assert set(re.findall(r"^\| `([A-Z]+ /\S+)`", page, re.MULTILINE)) == routes
+
+
+def test_publishing_refuses_an_unknown_field(client, context, owner, board, bearer):
+    path = f"/api/v1/submissions/{add_result(context, owner, board, 50)}/publication"
+    body = {"model_name": "M", "organisation": "Lab", "open_weights": True}
+    refused = client.put(path, json=body | {"parameters": 7}, headers=bearer(owner))
+    assert refused.status_code == 422 and refused.json()["reasons"][0].startswith("body.parameters: ")
+    published = client.put(path, json=body | {"parameters_billions": 7}, headers=bearer(owner))
+    assert published.json()["parameters_billions"] == 7
+
+
+@pytest.mark.usefixtures("board")
+def test_a_broken_form_gets_400(client, owner, bearer):
+    headers = bearer(owner) | {"Content-Type": "multipart/form-data"}
+    response = client.post("/api/v1/boards/trial/submissions", content=b"broken", headers=headers)
+    assert (response.status_code, response.json()["error"]) == (400, "invalid")

@@ -161,3 +161,10 @@ def test_submitting_to_the_demo(command, tmp_path, monkeypatch):
         finally:
             server.terminate()
     assert list((tmp_path / "temporary").iterdir()) == []
+
+
+@pytest.mark.usefixtures("owner")
+@pytest.mark.parametrize(("name", "is_new"), [("owner", False), ("onwer", True)])
+def test_making_an_organiser_says_when_the_account_is_new(command, context, database, name, is_new):
+    code, _, err = command("admin", "organiser", name, "--data", context.folder, "--database", database or "")
+    assert (code, f"there was no account named {name}, so a new one is made" in err) == (0, is_new)

@@ -45,6 +45,7 @@ def close_board(context: Context, actor: User | None, slug: str) -> Board:
     with context.sessions.begin() as session:
         session.add(board)
         board.closes_at = min(now(), board.closes_at or now())
+        board.opens_at = min(board.opens_at, board.closes_at)
     return board
 
 

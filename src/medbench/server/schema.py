@@ -156,11 +156,15 @@ class Board(Base):
     @property
     def has_opened(self) -> bool:
         """Never true of a board that was closed ahead of its opening."""
-        return self.opens_at <= min(now(), self.closes_at or now())
+        return self.opens_at <= now() and (self.closes_at is None or self.opens_at < self.closes_at)
+
+    @property
+    def has_closed(self) -> bool:
+        return self.closes_at is not None and self.closes_at <= now()
 
     @property
     def is_open(self) -> bool:
-        return self.has_opened and (self.closes_at is None or now() < self.closes_at)
+        return self.has_opened and not self.has_closed
 
     @property
     def is_frozen(self) -> bool:

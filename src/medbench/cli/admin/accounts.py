@@ -54,7 +54,11 @@ def organiser(
 
     with opened(data, database, may_be_new=not undo) as context:
         if not undo and accounts.find_user(context, name) is None:
-            accounts.create_user(context, OPERATOR, name)
+            made = accounts.create_user(context, OPERATOR, name)
+            tell(
+                "note",
+                f"there was no account named {made.name}, so a new one is made; if that is a slip, use --undo",
+            )
             _print_reset(accounts.start_reset(context, OPERATOR, name))
         user = accounts.set_organiser(context, OPERATOR, name, not undo)
     tell("note", f"{user.name} is {'a participant' if undo else 'an organiser'}")

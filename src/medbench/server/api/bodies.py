@@ -64,6 +64,16 @@ class NewEndpoint(_Body):
     api_key: str = ""
 
 
+class NewPublication(_Body):
+    # A misspelt optional field would otherwise be dropped without a word.
+    model_config = ConfigDict(extra="forbid")
+
+    model_name: str
+    organisation: str
+    open_weights: bool
+    parameters_billions: float | None = None
+
+
 class Entry(_Body):
     """What anyone may see, once it is published."""
 

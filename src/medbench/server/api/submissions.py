@@ -5,7 +5,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from medbench.server import intake, submissions
-from medbench.server.api.bodies import NewEndpoint, SubmissionView
+from medbench.server.api.bodies import NewEndpoint, NewPublication, SubmissionView
 from medbench.server.api.callers import Actor, Server
 from medbench.server.refusals import Refusal, Why
 from medbench.server.submissions import Publication
@@ -44,8 +44,8 @@ def get_submission(context: Server, actor: Actor, submission_id: int) -> Submiss
 
 
 @router.put("/submissions/{submission_id}/publication")
-def publish(context: Server, actor: Actor, submission_id: int, body: Publication) -> SubmissionView:
-    return _view(submissions.publish(context, actor, submission_id, body))
+def publish(context: Server, actor: Actor, submission_id: int, body: NewPublication) -> SubmissionView:
+    return _view(submissions.publish(context, actor, submission_id, Publication(**body.model_dump())))
 
 
 @router.delete("/submissions/{submission_id}/publication")
