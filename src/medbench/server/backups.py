@@ -23,7 +23,7 @@ _BATCH_ROWS = 200
 
 
 def back_up(context: Context, target: Path) -> None:
-    """Safe while the server runs: a row's files are written before it is, and those kept here are never removed."""
+    """Safe while the server runs: a row's files are written before it is, and those copied stay."""
     if target.exists():
         raise InputError(f"{target}: exists, and is not overwritten; choose another name")
     with tempfile.TemporaryDirectory(dir=context.folder) as scratch:

@@ -57,7 +57,7 @@ def organiser(
             made = accounts.create_user(context, OPERATOR, name)
             tell(
                 "note",
-                f"there was no account named {made.name}, so a new one is made; if that is a slip, use --undo",
+                f"there was no account named {made.name}, so a new one is made",
             )
             _print_reset(accounts.start_reset(context, OPERATOR, name))
         user = accounts.set_organiser(context, OPERATOR, name, not undo)
