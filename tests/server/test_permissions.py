@@ -154,6 +154,9 @@ def test_each_caller_gets_what_is_theirs_and_no_marker(
         files = {"file": ("mine.zip", upload)} if path.endswith(("/upload", "/submissions")) else None
         if method in ("GET", "DELETE"):
             return visitor.request(method, path)
+        if path.endswith("/publication"):
+            known = {name: fields[name] for name in ("model_name", "organisation", "open_weights")}
+            return visitor.request(method, path, json=known)
         if path.startswith(API):
             return visitor.request(method, path, files=files, json=None if files else fields)
         return visitor.send_form(path, files, **fields)
