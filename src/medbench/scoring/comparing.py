@@ -72,10 +72,21 @@ def _compare_items(reply: object, gold: object, question: Question) -> Compared:
         agreement = (agreed, len(wanted)) if wanted else None
         # A field that is called unknown is no item, or a blank form would earn.
         read, wanted = (frozenset(item for item in side if item[1]) for side in (read, wanted))
-    mark = Mark(reading is not None and read == wanted, read, wanted, agreement=agreement)
     spelled = _spellings(tuple(candidate_labels(question))) if question.kind is Kind.LABEL else {}
-    evidence = reading.evidence if reading else ""
-    return Compared(mark, reading is not None, _listed(read, spelled), _listed(wanted, spelled), evidence)
+    listed, evidence = _listed(wanted, spelled), reading.evidence if reading else ""
+    if reading is not None and read == wanted:
+        # One copy serves both sides, which on a large suite is much of the memory.
+        return Compared(
+            _shared(Mark(True, wanted, wanted, agreement=agreement)), True, listed, listed, evidence
+        )
+    mark = _shared(Mark(False, read, wanted, agreement=agreement))
+    return Compared(mark, reading is not None, _listed(read, spelled), listed, evidence)
+
+
+@lru_cache(maxsize=256)
+def _shared(mark: Mark) -> Mark:
+    """Options and labels give the same few marks over and over."""
+    return mark
 
 
 @lru_cache(maxsize=16)

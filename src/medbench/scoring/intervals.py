@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from medbench.metrics.metric import Floats
 from medbench.scoring.results import Score
@@ -30,12 +31,16 @@ def blocks(counts: Floats) -> Floats:
     return np.add.reduceat(counts, np.arange(_MOST_BLOCKS) * len(counts) // _MOST_BLOCKS)
 
 
-@lru_cache(maxsize=8)
 def _weights(dataset: str, units: int) -> Floats:
-    """How often each resample draws each unit. One draw fewer corrects the variance of small sets."""
+    return _times_drawn(dataset, units).astype(np.float64)
+
+
+@lru_cache(maxsize=8)
+def _times_drawn(dataset: str, units: int) -> NDArray[np.uint8]:
+    """By resample and unit. One draw fewer than there are units corrects the variance of small sets."""
     picks = generator(dataset, "resample").integers(units, size=(RESAMPLES, max(1, units - 1)))
-    counts = np.bincount((picks + units * np.arange(RESAMPLES)[:, None]).ravel(), minlength=RESAMPLES * units)
-    return counts.reshape(RESAMPLES, units).astype(np.float64)
+    picks += units * np.arange(RESAMPLES)[:, None]
+    return np.bincount(picks.ravel(), minlength=RESAMPLES * units).reshape(RESAMPLES, units).astype(np.uint8)
 
 
 class Bootstrap:
@@ -103,7 +108,9 @@ def _unseen_questions(tally: Tally) -> list[Floats]:
     Resampling cannot draw what never happened, so 30 right of 30 would seem certain. Half such a question,
     at a random weight, gives what Jeffreys' interval does for accuracy, and serves every metric.
     """
-    scores = tally.score(tally.counts)
+    scores = np.concatenate(
+        [tally.score(part) for part in np.array_split(tally.counts, len(tally.counts) // _MOST_BLOCKS + 1)]
+    )
     is_rare = {False: (scores < 100 - 1e-9).sum() < _FEW, True: (scores > 0).sum() < _FEW}
     return [
         tally.count([[mark.as_if(right) for mark in marks] for marks in tally.questions]).mean(axis=0)

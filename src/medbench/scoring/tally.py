@@ -43,7 +43,8 @@ class Tally:
     @cached_property
     def counts(self) -> Floats:
         """A row for each question, with the counted metrics' counts side by side."""
-        return np.hstack(self._counts_by_metric)
+        parts = self._counts_by_metric
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def count(self, questions: Questions) -> Floats:
         return np.hstack([METRICS[metric].count(questions) for metric in self.counted])

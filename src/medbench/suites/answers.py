@@ -162,6 +162,9 @@ def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
             answers.unused.append(name)
             continue
         answers.paths[file.name] = member.path
+        if rows.keys == file.rows.keys:
+            # One list serves both, as it does for any sound upload.
+            rows.keys = file.rows.keys
         _place(
             answers, file, AnswerFile(member.where, match(file.rows.keys, rows.keys), rows.__getitem__, rows)
         )

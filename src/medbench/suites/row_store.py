@@ -53,6 +53,9 @@ class RowStore(Sequence[Row]):
     def __len__(self) -> int:
         return len(self.keys)
 
+    def __iter__(self) -> Iterator[Row]:
+        return map(Row, self.lines, map(self._spool.get, range(len(self.keys))))
+
     @overload
     def __getitem__(self, position: int) -> Row: ...
     @overload

@@ -34,7 +34,8 @@ class Row:
 
     @property
     def prompt(self) -> str:
-        passage, question = self.fields.get("passage"), self.fields["question"]
+        fields = self.fields
+        passage, question = fields.get("passage"), fields["question"]
         if isinstance(passage, list):
             passage = "\n".join(map(str, passage))
         return f"{passage}\n{question}" if passage and not is_blank(passage) else str(question)
@@ -50,7 +51,10 @@ class Row:
 
     def value_of(self, field: str) -> str:
         """A field of `other` as text, or "" if the row lacks it."""
-        value = self.other.get(field, self.other.get(_IMPORTED_AS.get(field, field)))
+        other = self.other
+        value = other[field] if field in other else other.get(_IMPORTED_AS.get(field, field))
+        if type(value) is int:
+            return str(value)
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         if isinstance(value, list):
