@@ -38,7 +38,9 @@ def one_question(kind, skill, random):
     gold = [f"g{number}" for number in range(size)]
     reads = [[item if random.random() < ease else f"x{item}" for item in gold] for _ in range(2)]
     if kind is Kind.SECTIONS:
-        return [Mark(read == gold, overlap=overlap({"": read}, {"": gold})) for read in reads]
+        return [
+            Mark(read == gold, overlap=overlap({"": " ".join(read)}, {"": " ".join(gold)})) for read in reads
+        ]
     return [Mark(read == gold, frozenset(read[: random.integers(1, 9)]), frozenset(gold)) for read in reads]
 
 

@@ -18,7 +18,7 @@ from pool import make_pool
 
 import medbench
 from medbench.metrics.overlap import rouge_l
-from medbench.readers.text import tokens
+from medbench.readers.text import token_sequences, tokens
 
 AT_ONCE = 64
 REPEATS = 5
@@ -158,10 +158,14 @@ def rouge(bench):
     (bench.work / "pairs.json").write_text(json.dumps([[tokens(text) for text in pair] for pair in pairs]))
     python = peer(bench.work, "rouge-chinese", "rouge-chinese==1.0.3") / "python"
     command = [python, BASELINE[1], "rouge_chinese", bench.work / "pairs.json"]
-    theirs, expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    started = time.process_time()
-    scores = [rouge_l(*pair) for pair in pairs * 20]
-    ours = (time.process_time() - started) / len(scores)
+    rounds = []
+    # In turns, so that a change in the machine's pace hits both.
+    for _ in range(REPEATS):
+        theirs, expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        started = time.process_time()
+        scores = [rouge_l(*token_sequences(*pair)) for pair in pairs * 100]
+        rounds.append(((time.process_time() - started) / len(scores), theirs))
+    ours, theirs = map(median, zip(*rounds, strict=True))
     gap = max(abs(one - other) for one, other in zip(scores, expected, strict=False))
     detail = f"{ours * 1e6:.0f} µs a pair, {theirs * 1e3:.1f} ms; largest gap {gap:.0e}"
     show("ROUGE-L: times as fast as rouge-chinese", theirs / ours, ">= 500", detail)

@@ -10,8 +10,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from medbench.metrics import METRICS
 from medbench.metrics.metric import Mark
-from medbench.metrics.overlap import overlap, rouge_l
-from medbench.readers.text import tokens
+from medbench.metrics.overlap import overlap
+from medbench.readers.text import token_sequences, tokens
 
 LABELS = "甲乙丙丁戊"
 labels = st.sampled_from(LABELS)
@@ -33,7 +33,10 @@ def item_marks(pairs):
 
 
 def text_marks(pairs):
-    return [Mark(reply == gold, overlap=overlap({"": reply}, {"": gold})) for reply, gold in pairs]
+    return [
+        Mark(reply == gold, overlap=overlap({"": " ".join(reply)}, {"": " ".join(gold)}))
+        for reply, gold in pairs
+    ]
 
 
 @given(label_pairs)
@@ -80,14 +83,14 @@ written = st.lists(
 ).map("".join)
 
 
-def scored(reply, reference):
-    sides = ({"": found} if (found := tokens(text)) else {} for text in (reply, reference))
-    return overlap(*sides).rouge_l
+def rouge_l(reply, reference):
+    return overlap({"": reply}, {"": reference}).rouge_l
 
 
 @given(written, written)
-def test_rouge_l_of_two_texts_is_the_scorers(reply, reference):
-    assert rouge_l(reply, reference) == scored(reply, reference)
+def test_each_token_has_a_character_of_its_own(reply, reference):
+    listed, coded = tokens(reply) + tokens(reference), "".join(token_sequences(reply, reference))
+    assert len(set(zip(listed, coded, strict=True))) == len(set(listed)) == len(set(coded))
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,6 @@ def test_rouge_l(reply, reference, expected):
     assert rouge_l(reply, reference) == expected
 
 
-def test_rouge_l_tells_apart_more_words_than_it_has_stand_ins_for():
+def test_rouge_l_tells_apart_thousands_of_words():
     words = [f"w{number}" for number in range(3000)]
     assert rouge_l(" ".join(words), " ".join([*words[:1500], *["\ue000"] * 1500])) == 0.5

@@ -1,19 +1,16 @@
 """What one reply's tokens share with its reference's."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import repeat
+from collections.abc import Sequence
 from operator import add
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
-from medbench.readers.text import token_sequences, tokens
+from medbench.readers.reading import Sections
+from medbench.readers.text import has_word, token_sequences
 
 ORDERS = 4
-
-Tokens: TypeAlias = Mapping[str, list[str]]
-"""By section, empty sections left out."""
 
 
 class Overlap(NamedTuple):
@@ -30,12 +27,14 @@ class Overlap(NamedTuple):
         return Overlap(1.0, self.reference_length, ngrams, ngrams)
 
 
-def overlap(reply: Tokens, reference: Tokens) -> Overlap:
-    """Section by section: one that only a single side has scores 0."""
-    headings = sorted({*reply, *reference})
-    if not headings:
+def overlap(reply: Sections, reference: Sections) -> Overlap:
+    """Section by section: one that only a single side has scores 0. ROUGE-L is 1 only for the same tokens."""
+    pairs = (
+        token_sequences(reply.get(name, ""), reference.get(name, "")) for name in sorted({*reply, *reference})
+    )
+    parts = [_overlap(*pair) for pair in pairs if any(pair)]
+    if not parts:
         return Overlap(1.0)
-    parts = [_overlap(reply.get(heading, []), reference.get(heading, [])) for heading in headings]
     if len(parts) == 1:
         return parts[0]
     return Overlap(
@@ -46,35 +45,21 @@ def overlap(reply: Tokens, reference: Tokens) -> Overlap:
     )
 
 
-def rouge_l(reply: str, reference: str) -> float:
-    """Of two texts, from 0 to 1: what `overlap` gives for their tokens, without the counts for BLEU."""
-    ours, theirs = token_sequences(reply, reference)
-    if not ours and not theirs:
+def rouge_l(ours: str, theirs: str) -> float:
+    """Of two token sequences, from 0 to 1. Punctuation alone earns nothing, unless it is the reference."""
+    if ours == theirs:
         return 1.0
-    # A stand-in is not alphanumeric, though its token is.
-    can_earn = any(map(str.isalnum, ours)) or _can_earn(tokens(reply), tokens(reference))
-    return _subsequence_f1(ours, theirs) if can_earn else 0.0
+    return 2 * LCSseq.similarity(ours, theirs) / (len(ours) + len(theirs)) if has_word(ours) else 0.0
 
 
-def _overlap(reply: list[str], reference: list[str]) -> Overlap:
-    ngrams = tuple([max(0, len(reply) - order) for order in range(ORDERS)])
-    shared = set(reply).intersection(reference)
-    if not shared or not _can_earn(reply, reference):
-        return Overlap(0.0, len(reference), ngrams)
-    # A character for each token makes n-grams substrings, and spares rapidfuzz from hashing.
-    code = dict(zip(shared, map(chr, range(2, len(shared) + 2)), strict=True))
-    ours = "".join(map(code.get, reply, repeat("\0")))
-    theirs = "".join(map(code.get, reference, repeat("\1")))
-    return Overlap(_subsequence_f1(ours, theirs), len(reference), ngrams, _matches(ours, theirs))
-
-
-def _can_earn(reply: list[str], reference: list[str]) -> bool:
-    """Punctuation alone earns nothing, unless it is the reference."""
-    return any(map(str.isalnum, reply)) or reply == reference
-
-
-def _subsequence_f1(ours: Sequence[str], theirs: Sequence[str]) -> float:
-    return 2 * LCSseq.similarity(ours, theirs) / (len(ours) + len(theirs))
+def _overlap(ours: str, theirs: str) -> Overlap:
+    ngrams = tuple([max(0, len(ours) - order) for order in range(ORDERS)])
+    score = rouge_l(ours, theirs)
+    return (
+        Overlap(score, len(theirs), ngrams, _matches(ours, theirs))
+        if score
+        else Overlap(0.0, len(theirs), ngrams)
+    )
 
 
 def _matches(ours: str, theirs: str) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Open answers: their tokens, and whether a reply is only a refusal."""
 
 import re
-from collections.abc import Sequence
+from itertools import chain, cycle
 
 from medbench.readers.folding import fold_width
 from medbench.readers.patterns import on_demand
@@ -10,9 +10,10 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _LETTER = rf"[^{_HAN}\W_]"
 _LONG_TOKEN = on_demand(f"({_LETTER}{_LETTER}+)")
 """Any other character is a token by itself, unless it is a space or `_UNSEEN`."""
-_UNSEEN = on_demand(r"[\x00-\x09\x0b-\x1f\x7f\ufffd\ud800-\udfff]")
-_STAND_INS = range(0xD800, 0xE000)
-"""No text's tokens hold a surrogate."""
+_UNASSIGNED = "\ud800-\udfff\U00040000-\U000dffff"
+"""No text's tokens hold these, so they can stand in for long tokens."""
+_UNSEEN = on_demand(rf"[\x00-\x09\x0b-\x1f\x7f\ufffd{_UNASSIGNED}]")
+_WORD = on_demand(rf"[^\W_]|[{_UNASSIGNED}]")
 _MARKDOWN_AT_LINE_START = on_demand(
     r"\n[ \t]*(?:(?:```|~~~)[a-z]*[ \t]*$|[-=|:][-=|: \t]{2,}$|(?:(?:#+|>(?=[ \t])|[-+•·](?=[ \t]))[ \t]*)+)",
     re.MULTILINE,
@@ -40,13 +41,16 @@ def tokens(text: str) -> list[str]:
     return found
 
 
-def token_sequences(first: str, second: str) -> tuple[Sequence[str], Sequence[str]]:
-    """The tokens of two texts, for comparing them: strings, in which a character stands for a long token."""
+def has_word(sequence: str) -> bool:
+    """Whether one of `token_sequences` is more than punctuation."""
+    return _WORD.search(sequence) is not None
+
+
+def token_sequences(first: str, second: str) -> tuple[str, str]:
+    """The tokens of two texts, a character each, so that strings' own speed serves to compare them."""
     one, other = _pieces(first), _pieces(second)
-    long_tokens = {*one[1::2], *other[1::2]}
-    if len(long_tokens) > len(_STAND_INS):
-        return tokens(first), tokens(second)
-    stand_in = dict(zip(long_tokens, map(chr, _STAND_INS), strict=False))
+    codes = cycle(chain(range(0xD800, 0xE000), range(0x40000, 0xE0000)))
+    stand_in = dict(zip({*one[1::2], *other[1::2]}, map(chr, codes), strict=False))
     for pieces in (one, other):
         pieces[1::2] = map(stand_in.__getitem__, pieces[1::2])
     return "".join("".join(one).split()), "".join("".join(other).split())

@@ -8,7 +8,7 @@ import msgspec
 
 from medbench.catalog import Kind
 from medbench.metrics.metric import Mark
-from medbench.metrics.overlap import Tokens, overlap
+from medbench.metrics.overlap import overlap
 from medbench.question import Question
 from medbench.readers.asides.error_messages import is_error_message
 from medbench.readers.folding import fold
@@ -16,7 +16,7 @@ from medbench.readers.kinds import TEXT_KINDS, read_items, read_text
 from medbench.readers.labels import candidate_labels
 from medbench.readers.literals import parse_literal, strings_in
 from medbench.readers.reading import Item, Items, Sections
-from medbench.readers.text import is_refusal, tokens
+from medbench.readers.text import is_refusal
 from medbench.suites.rows import is_blank
 
 _WITH_REASONS = (Kind.PROGNOSIS, Kind.FAULTS)
@@ -115,16 +115,14 @@ def _compare_texts(reply: object, gold: object, question: Question) -> Compared:
     references = [reading.value for reading in readings if reading]
     if not references or len(references) < len(readings):
         raise UnreadableGold
-    wanted = [_tokenised(reference) for reference in references]
     # Of a list of replies only the first counts: the best of many would reward hedging.
     replies = _several(reply)
     reading = read_text(replies[0], question) if replies else None
-    read = _tokenised(reading.value) if reading else {}
-    right = reading is not None and read in wanted
+    overlaps = [overlap(reading.value if reading else {}, reference) for reference in references]
+    best = max(range(len(overlaps)), key=lambda index: (overlaps[index].rouge_l, overlaps[index].matches))
+    right = reading is not None and overlaps[best].rouge_l == 1
     if reading and not right and question.kind is Kind.TEXT and _says_nothing(reading.evidence):
-        reading, read = None, {}
-    overlaps = [overlap(read, reference) for reference in wanted]
-    best = max(range(len(wanted)), key=lambda index: (overlaps[index].rouge_l, overlaps[index].matches))
+        reading, best = None, 0
     return Compared(
         Mark(right, overlap=overlaps[best] if reading else overlaps[best].as_if(False)),
         reading is not None,
@@ -141,10 +139,6 @@ def _says_nothing(reply: str) -> bool:
 
 def _several(texts: object) -> list[object]:
     return [one for one in (texts if isinstance(texts, list) else [texts]) if not is_blank(one)]
-
-
-def _tokenised(sections: Sections) -> Tokens:
-    return {heading: found for heading, text in sections.items() if (found := tokens(text))}
 
 
 def _shown(sections: Sections, question: Question) -> object:
