@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -29,16 +31,15 @@ _OPTION_LETTERS = re.compile(
 )
 _WORDED_KINDS = (*TEXT_KINDS, Kind.PROGNOSIS, Kind.FAULTS)
 """Two answers of these kinds say the same only if their words do."""
-_NO_REPLY = {
-    Stop.FAILED: ("error", "no reply came; a resume asks again"),
-    Stop.TOO_LONG: ("warning", "empty: the prompt is too long for the model"),
-    Stop.FILTERED: ("warning", "empty: refused by the provider's content filter"),
+_EMPTY_BECAUSE = {
+    Stop.TOO_LONG: "empty: the prompt is too long for the model",
+    Stop.FILTERED: "empty: refused by the provider's content filter",
 }
 
 
 class Inspection(msgspec.Struct, gc=False):
-    errors: list[str] = []
-    warnings: list[str] = []
+    errors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     state: Literal["read", "empty", "unreadable"] = "read"
     said: int | None = None
     """Equal for answers that say the same."""
@@ -61,39 +62,44 @@ def inspect(dataset: Dataset | None, number: int, row: Row, answer: Answer | Non
     if answer and isinstance(answer.source, Row):
         _compare_rows(answer.source, row, found)
     reply, is_cut = visible_reply(answer)
-    if answer and answer.stop in _NO_REPLY:
-        level, message = _NO_REPLY[answer.stop]
-        (found.errors if level == "error" else found.warnings).append(message)
+    if answer and answer.stop is Stop.FAILED:
+        found.errors += ("no reply came; a resume asks again",)
+    elif answer and answer.stop in _EMPTY_BECAUSE:
+        found.warnings += (_EMPTY_BECAUSE[answer.stop],)
     elif is_cut or (isinstance(reply, str) and _ends_mid_literal(reply)):
-        found.warnings.append("cut short")
+        found.warnings += ("cut short",)
     elif answer and reply is None:
-        found.warnings.append("an empty answer")
+        found.warnings += ("an empty answer",)
     if reply is None:
         found.state = "empty"
     elif is_error_message(reply):
         found.state = "unreadable"
-        found.warnings.append("an error message saved as the answer")
+        found.warnings += ("an error message saved as the answer",)
     elif dataset:
         _read(reply, question, found, may_refuse=dataset.dimension == "safety")
     else:
         found.said = _mark_of([as_text(reply)])
+    found.warnings, found.said = _shared((found.warnings, found.said))
     return found
+
+
+@lru_cache(maxsize=256)
+def _shared(alike: tuple[tuple[str, ...], int | None]) -> tuple[tuple[str, ...], int | None]:
+    """Most rows of a large file have the same warning and one of a few answers: one copy serves them."""
+    return alike
 
 
 def _compare_rows(answered: Row, asked: Row, found: Inspection) -> None:
     if answered.prompt != asked.prompt:
-        found.errors.append("the question's spacing is changed")
+        found.errors += ("the question's spacing is changed",)
     if answered.answer is not None and not isinstance(answered.answer, str):
-        found.errors.append("`answer` is not text")
+        found.errors += ("`answer` is not text",)
     elif isinstance(answered.answer, str) and without_reasoning(answered.answer).had_reasoning:
-        found.warnings.append("reasoning is left in the answer")
+        found.warnings += ("reasoning is left in the answer",)
     # A key has more columns than the questions that were handed out.
     kept = ("options", "passage") if asked.has_gold else asked.fields.keys() - {"question", "answer"}
-    found.warnings += [
-        f"`{key}` is changed or dropped"
-        for key in sorted(kept)
-        if answered.fields.get(key) != asked.fields.get(key)
-    ]
+    changed = [key for key in kept if answered.fields.get(key) != asked.fields.get(key)]
+    found.warnings += tuple([f"`{key}` is changed or dropped" for key in sorted(changed)])
 
 
 def _ends_mid_literal(reply: str) -> bool:
@@ -107,11 +113,11 @@ def _read(reply: object, question: Question, found: Inspection, may_refuse: bool
     if reading is None or (question.kind is Kind.TEXT and not may_refuse and is_refusal(text)):
         found.state = "unreadable"
     if question.kind in TEXT_KINDS and _OPTION_LETTERS.match(text):
-        found.warnings.append("option letters given to an open question")
+        found.warnings += ("option letters given to an open question",)
     elif found.state == "unreadable":
-        found.warnings.append("unreadable: it holds no answer of this kind")
+        found.warnings += ("unreadable: it holds no answer of this kind",)
     elif isinstance(reply, str) and (form := form_missed(reply, question)):
-        found.warnings.append(f"readable, but the prompt asks for {form}")
+        found.warnings += (f"readable, but the prompt asks for {form}",)
     items = reading.value if reading and question.kind not in _WORDED_KINDS else None
     found.said = _mark_of([text] if items is None else items)
     if (
@@ -122,7 +128,7 @@ def _read(reply: object, question: Question, found: Inspection, may_refuse: bool
     ):
         letters = "".join(sorted(map(str, items)))
         found.pick = Pick(
-            letters, _mark_of(option_key(options[letter]) for letter in letters), "".join(options)
+            letters, _mark_of(option_key(options[letter]) for letter in letters), sys.intern("".join(options))
         )
 
 

@@ -1,6 +1,6 @@
 """The one checker, for the command line and the library alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from medbench.checking.answers import Inspection, inspect
@@ -10,7 +10,7 @@ from medbench.checking.results import Check, DatasetCheck
 from medbench.errors import InputError
 from medbench.scoring.circular import grouped_by_circle
 from medbench.scoring.parallel import RowWork, for_each_row
-from medbench.suites.answers import Answers, load_answers
+from medbench.suites.answers import AnswerFile, Answers, load_answers
 from medbench.suites.problems import Problem, grouped
 from medbench.suites.suite import QuestionFile, StrPath, Suite, load_suite
 
@@ -29,13 +29,15 @@ def check(suite: StrPath, answers: StrPath, *, datasets: Iterable[str] | None = 
 
 
 def check_answers(suite: Suite, answers: Answers) -> Check:
-    problems = [*packaging_problems(suite, answers), *answers.problems]
+    problems = grouped([*packaging_problems(suite, answers), *answers.problems])
     files = suite.files.values()
     inspected = for_each_row(
         [RowWork(file, answers.of(file), partial(inspect, file.dataset)) for file in files]
     )
-    datasets = {file.name: _check_dataset(file, inspected[file.name], answers, problems) for file in files}
-    return Check(sorted(grouped(problems), key=lambda problem: problem.level), datasets)
+    datasets = {
+        file.name: _check_dataset(file, inspected.pop(file.name), answers, problems) for file in files
+    }
+    return Check(sorted(problems, key=lambda problem: problem.level), datasets)
 
 
 def _check_dataset(
@@ -57,13 +59,7 @@ def _check_dataset(
         problems.append(
             Problem("error", file.name, found.where, None, "wholly unanswered: every answer is null or empty")
         )
-    for index, asked_at, one in zip(found.matched.answer_of_row, file.rows.lines, inspections, strict=True):
-        # A journal has no line for a row, so the question's own stands in.
-        answered_at = found.line_of(index)
-        where, line = (found.where, answered_at) if answered_at else (file.where, asked_at)
-        problems += [Problem("error", file.name, where, line, message) for message in one.errors]
-        if not is_unanswered:
-            problems += [Problem("warning", file.name, where, line, message) for message in one.warnings]
+    problems += grouped(_row_problems(file, found, inspections, with_warnings=not is_unanswered))
     habits = (
         repetition(file, inspections),
         lean(result.circular, result.rows) if result.circular else None,
@@ -71,3 +67,16 @@ def _check_dataset(
     )
     problems += [Problem("warning", file.name, found.where, None, habit) for habit in habits if habit]
     return result
+
+
+def _row_problems(
+    file: QuestionFile, found: AnswerFile, inspections: list[Inspection], with_warnings: bool
+) -> Iterator[Problem]:
+    for index, asked_at, one in zip(found.matched.answer_of_row, file.rows.lines, inspections, strict=True):
+        # A journal has no line for a row, so the question's own stands in.
+        answered_at = found.line_of(index)
+        where, line = (found.where, answered_at) if answered_at else (file.where, asked_at)
+        for message in one.errors:
+            yield Problem("error", file.name, where, line, message)
+        for message in one.warnings if with_warnings else ():
+            yield Problem("warning", file.name, where, line, message)

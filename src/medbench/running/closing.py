@@ -33,10 +33,13 @@ def close_run(
         folder.remove_results()
     if not left or allow_incomplete:
         submission = _pack(folder, whole)
+    stops = Counter(kept.stop for kept in journal.entries.values())
+    empty = sum(kept.stop is Stop.DONE and kept.is_empty for kept in journal.entries.values())
+    # The check and the scorer read the files for themselves, and on a large suite need the room.
+    journal.entries.clear()
     to_score = chosen if left else whole
     if to_score.is_labelled and (allow_incomplete or not left.keys() & to_score.files.keys()):
         scores = _score(folder, to_score, notes)
-    stops = Counter(kept.stop for kept in journal.entries.values())
     return RunResult(
         folder=folder.path,
         model=folder.manifest.model,
@@ -47,7 +50,7 @@ def close_run(
         cut=stops[Stop.CUT],
         filtered=stops[Stop.FILTERED],
         too_long=stops[Stop.TOO_LONG],
-        empty=sum(kept.stop is Stop.DONE and kept.is_empty for kept in journal.entries.values()),
+        empty=empty,
         prompt_tokens=journal.prompt_tokens,
         completion_tokens=journal.completion_tokens,
         submission=submission,

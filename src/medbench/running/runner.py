@@ -65,31 +65,33 @@ def run(
         manifest,
         (submission_name(whole), SCORES, REPORT),
     ) as folder:
-        jobs = remaining(chosen, folder.journal, settings.max_tokens, limit)
         if folder.answered:
             print(f"Resuming: {folder.answered:,} replies of {answerer.name} are kept", file=sys.stderr)
-        if jobs:
-            _ask(answerer, jobs, folder)
+        asked = _ask(answerer, remaining(chosen, folder.journal, settings.max_tokens, limit), folder)
         folder.finish_writing()
+        kept = folder.answered
         try:
-            return close_run(folder, whole, chosen, len(jobs), allow_incomplete)
+            return close_run(folder, whole, chosen, asked, allow_incomplete)
         except WriteError as error:
-            raise _stopped(error, folder) from None
+            raise _stopped(error, kept, folder) from None
 
 
-def _ask(model: Model, jobs: list[RowJob], folder: RunFolder) -> None:
+def _ask(model: Model, jobs: list[RowJob], folder: RunFolder) -> int:
+    if not jobs:
+        return 0
     before = folder.answered
     try:
         run_to_end(ask(model, jobs, folder))
     except (ModelError, WriteError, InputError) as error:
         if isinstance(error, ModelError) and folder.answered == before:
             raise
-        raise _stopped(error, folder) from None
+        raise _stopped(error, folder.answered, folder) from None
+    return len(jobs)
 
 
-def _stopped(cause: Exception, folder: RunFolder) -> RunStopped:
+def _stopped(cause: Exception, kept: int, folder: RunFolder) -> RunStopped:
     return RunStopped(
-        f"{str(cause).rstrip('.')}. {folder.answered:,} replies are kept in {folder.path}; "
+        f"{str(cause).rstrip('.')}. {kept:,} replies are kept in {folder.path}; "
         "once that is mended, the same command resumes"
     )
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 PARALLEL_FROM_ROWS = 20_000
 """Below this, starting the workers costs about what they save."""
 _BATCH_ROWS = 1_000
-_BATCH_BYTES = 4_000_000
+_BATCH_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)

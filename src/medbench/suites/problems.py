@@ -1,6 +1,5 @@
 """Faults found in answers, and their telling in few lines."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -25,13 +24,14 @@ class Problem:
 
 def grouped(problems: Iterable[Problem]) -> list[Problem]:
     """One problem for each set of like ones."""
-    alike: defaultdict[tuple[str, str, str], list[Problem]] = defaultdict(list)
+    alike: dict[tuple[str, str, str], tuple[Problem, list[int]]] = {}
     for problem in problems:
-        alike[problem.level, problem.file, problem.message].append(problem)
+        _, lines = alike.setdefault((problem.level, problem.file, problem.message), (problem, []))
+        if problem.line:
+            lines.append(problem.line)
     return [
-        replace(group[0], line=lines[0] if lines else None, lines=lines)
-        for group in alike.values()
-        for lines in [tuple(sorted({problem.line for problem in group if problem.line}))]
+        replace(first, line=min(lines, default=None), lines=tuple(sorted(set(lines))))
+        for first, lines in alike.values()
     ]
 
 
