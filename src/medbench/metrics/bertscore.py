@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 from medbench.errors import ModelError
+from medbench.local_extra import first_line, torch_and_transformers
 
 MODEL = "google-bert/bert-base-chinese"
 _LAYERS = 8  # The layer that the bert-score package reads for this model.
@@ -22,13 +22,7 @@ class BertScorer:
     MODEL = MODEL
 
     def __init__(self) -> None:
-        try:
-            torch, transformers = import_module("torch"), import_module("transformers")
-        except ImportError as error:
-            raise ModelError(
-                f'BERTScore needs torch and transformers ({_one_line(error)}); run pip install ".[local]" '
-                "in medbench's source folder"
-            ) from None
+        torch, transformers = torch_and_transformers("BERTScore")
         self._torch = torch
         self._device = (
             "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
@@ -41,7 +35,7 @@ class BertScorer:
                 )
             self._model = model.to(self._device).eval()
         except Exception as error:
-            raise ModelError(f"cannot load {self.MODEL} for BERTScore: {_one_line(error)}") from error
+            raise ModelError(f"cannot load {self.MODEL} for BERTScore: {first_line(error)}") from error
 
     def f1(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """The raw F1 of each (reply, reference), from 0 to 1: no idf weights and no rescaling."""
@@ -52,7 +46,7 @@ class BertScorer:
                     for index, score in zip(group, self._score([pairs[i] for i in group]), strict=True):
                         scores[index] = score
         except (RuntimeError, MemoryError) as error:
-            raise ModelError(f"BERTScore failed: {_one_line(error)}") from error
+            raise ModelError(f"BERTScore failed: {first_line(error)}") from error
         return scores
 
     def _score(self, pairs: list[tuple[str, str]]) -> list[float]:
@@ -136,7 +130,3 @@ def _quiet(transformers: Any) -> Iterator[None]:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
-
-
-def _one_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

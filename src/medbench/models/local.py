@@ -4,12 +4,12 @@ import re
 import threading
 import zlib
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from medbench.errors import InputError, ModelError
+from medbench.local_extra import first_line, torch_and_transformers
 from medbench.models.base import Model, Settings
 from medbench.models.threads import in_thread
 from medbench.question import Question
@@ -57,7 +57,7 @@ class LocalModel(Model):
         try:
             replies = await in_thread(lambda: generator.answer([question.prompt for question in questions]))
         except Exception as error:
-            raise ModelError(f"{self.name} failed while generating: {_one_line(error)}") from error
+            raise ModelError(f"{self.name} failed while generating: {first_line(error)}") from error
         if any(r.stop is Stop.CUT and r.completion_tokens < self._settings.max_tokens for r in replies):
             self._filled_context = generator.context
         return replies
@@ -73,17 +73,11 @@ class LocalModel(Model):
             source = str(Path(source).expanduser())
             if not Path(source, "config.json").is_file():
                 raise ModelError(f"cannot load {self.name}: {source} is not a folder with a config.json")
-        try:
-            torch, transformers = import_module("torch"), import_module("transformers")
-        except ImportError as error:
-            raise ModelError(
-                f'hf: needs torch and transformers ({_one_line(error)}); run pip install ".[local]" '
-                "in medbench's source folder"
-            ) from None
+        torch, transformers = torch_and_transformers("hf:")
         try:
             return _Generator(torch, transformers, source, self._settings)
         except Exception as error:
-            raise ModelError(f"cannot load {self.name}: {_one_line(error)}") from error
+            raise ModelError(f"cannot load {self.name}: {first_line(error)}") from error
 
 
 class _Generator:
@@ -220,7 +214,3 @@ def _load_weights(torch: Any, transformers: Any, source: str) -> Any:
     return load(source, dtype=torch.float32 if device == "cpu" else "auto", trust_remote_code=False).to(
         device
     )
-
-
-def _one_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

@@ -105,15 +105,19 @@ def _folder_members(root: Path) -> Iterator[Member]:
         yield from (file_member(here / name, root) for name in sorted(names) if not _is_litter(name))
 
 
+def ensure_zip_within_limits(entries: list[zipfile.ZipInfo], where: str) -> None:
+    if len(entries) > limits.ZIP_MEMBERS:
+        raise InputError(f"{where}: over the limit of {limits.ZIP_MEMBERS:,} files in a zip")
+    if sum(entry.file_size for entry in entries) > limits.UNPACKED_ZIP_BYTES:
+        raise InputError(
+            f"{where}: unpacks to over the limit of {limits.UNPACKED_ZIP_BYTES // limits.MB:,} MB"
+        )
+
+
 def _zip_members(path: Path) -> list[Member]:
     with _opened_zip(path, str(path)) as archive:
         entries = archive.infolist()
-    if len(entries) > limits.ZIP_MEMBERS:
-        raise InputError(f"{path}: over the limit of {limits.ZIP_MEMBERS:,} files in a zip")
-    if sum(entry.file_size for entry in entries) > limits.UNPACKED_ZIP_BYTES:
-        raise InputError(
-            f"{path}: unpacks to over the limit of {limits.UNPACKED_ZIP_BYTES // limits.MB:,} MB"
-        )
+    ensure_zip_within_limits(entries, str(path))
     members = []
     for entry in entries:
         name = _entry_name(entry).replace("\\", "/")

@@ -13,7 +13,7 @@ from medbench.building.drafts import Skip
 from medbench.building.tables.cells import Book, Doubtful, Grid, Row, text_of
 from medbench.building.tables.xlsx_display import RETYPE, XlsxDisplay
 from medbench.errors import InputError
-from medbench.suites import limits
+from medbench.suites.containers import ensure_zip_within_limits
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NO_FORMATS = ("cell formats are read from xlsx alone: if 100% or 10⁹ is made by one, save as xlsx",)
@@ -40,12 +40,7 @@ def read_workbook(data: bytes, where: str) -> Book:
 
 def _check_size(archive: zipfile.ZipFile, where: str) -> None:
     entries = archive.infolist()
-    if len(entries) > limits.ZIP_MEMBERS:
-        raise InputError(f"{where}: over the limit of {limits.ZIP_MEMBERS:,} files in a zip")
-    if sum(entry.file_size for entry in entries) > limits.UNPACKED_ZIP_BYTES:
-        raise InputError(
-            f"{where}: unpacks to over the limit of {limits.UNPACKED_ZIP_BYTES // limits.MB:,} MB"
-        )
+    ensure_zip_within_limits(entries, where)
     if any(entry.flag_bits & 1 for entry in entries):
         raise PasswordError
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from medbench.readers.kinds import as_text
 from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Reply
 from medbench.reports.html.wording import clipped
@@ -138,6 +139,4 @@ def _text(value: object) -> str:
 
 
 def _as_text(value: object) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else as_text(value)
