@@ -18,7 +18,7 @@ from pool import make_pool
 
 import medbench
 from medbench.metrics.overlap import rouge_l
-from medbench.readers.text import token_sequences, tokens
+from medbench.readers.tokens import token_sequences, tokens
 
 AT_ONCE = 64
 REPEATS = 5

@@ -16,7 +16,7 @@ from medbench.building.sources import read_source
 from medbench.building.suite_folder import SuiteFolder
 from medbench.catalog import DATASETS, Kind
 from medbench.readers.folding import fold
-from medbench.readers.text import tokens
+from medbench.readers.tokens import tokens
 
 TYPES = dict(
     zip(

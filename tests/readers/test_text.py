@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from medbench.readers.folding import fold
-from medbench.readers.text import is_refusal, tokens
+from medbench.readers.folding import PLAIN_MARKS, WIDE_MARKS, fold
+from medbench.readers.refusals import is_refusal
+from medbench.readers.tokens import token_sequences, tokens
 
 
 @pytest.mark.parametrize(
@@ -17,6 +20,27 @@ from medbench.readers.text import is_refusal, tokens
 )
 def test_tokens(text, expected):
     assert tokens(text) == expected.split()
+
+
+PLAIN_PIECES = [*"\n\n -=|:`~#>+*_\\^{}Abz19甲乙", *PLAIN_MARKS, *WIDE_MARKS, "\n```", "\n---", "**"]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(PLAIN_PIECES), max_size=20).map("".join))
+def test_a_rare_character_does_not_change_the_tokens_before_it(text):
+    assert tokens(f"{text}\nΩ") == [*tokens(text), "ω"]
+
+
+def test_no_kind_of_space_is_a_token():
+    spaces = "".join(filter(str.isspace, map(chr, range(0x10000))))
+    assert token_sequences(f"甲{spaces}乙", "甲 乙\n") == ("甲乙", "甲乙")
+
+
+@pytest.mark.parametrize("count", [3, 3_000])
+def test_each_long_token_has_a_stand_in_of_its_own(count):
+    words = [f"w{number}" for number in range(count)]
+    forwards, backwards = token_sequences(" ".join(words), " ".join(words[::-1]).upper())
+    assert len(set(forwards)) == count and forwards == backwards[::-1]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from medbench.metrics import METRICS
 from medbench.metrics.metric import Mark
 from medbench.metrics.overlap import overlap
-from medbench.readers.text import token_sequences, tokens
+from medbench.readers.tokens import token_sequences, tokens
 
 LABELS = "甲乙丙丁戊"
 labels = st.sampled_from(LABELS)

@@ -17,7 +17,7 @@ from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
 from medbench.readers.literals import find_literals
 from medbench.readers.options import options_of
 from medbench.readers.reasoning import without_reasoning
-from medbench.readers.text import is_refusal
+from medbench.readers.refusals import is_refusal
 from medbench.reply import Stop
 from medbench.scoring.circular import circle_of, option_key
 from medbench.scoring.replies import visible_reply

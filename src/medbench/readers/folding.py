@@ -13,11 +13,13 @@ _INVISIBLE = str.maketrans("", "", "\u200b\u200c\u200d\u2060\ufeff\u00ad")
 _LOOK_ALIKES = _RADICALS | _DASHES | _INVISIBLE
 
 _LOOK_ALIKE = re.compile(f"[{''.join(map(chr, _LOOK_ALIKES))}]")
-# Folding leaves ASCII, common Chinese characters and these marks as they are.
-_NOT_PLAIN = "[^\x00-\x7f一-鿿。、“”]"
+PLAIN_MARKS = "。、“”‘’《》【】—×±°≤≥→"
+"""Folding leaves these as they are, as it does ASCII and common Chinese characters."""
+WIDE_MARKS = "，：；（）？"
+_NOT_PLAIN = f"[^\x00-\x7f一-鿿{PLAIN_MARKS}]"
 # A pattern that opens with a set, and not with a repeat, is searched for several times as fast.
 _UNUSUAL = re.compile(f"{_NOT_PLAIN}{_NOT_PLAIN}*")
-_WIDE_MARKS = tuple(zip("，：；（）？", ",:;()?", strict=True))
+_NARROWED = tuple((mark, unicodedata.normalize("NFKC", mark)) for mark in WIDE_MARKS)
 _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SPACE_OUTSIDE_NUMBERS = re.compile(r" (?:(?<!\d )|(?!\d))")
 # Not after a letter or a dot: E11.0 is another code than E11.
@@ -30,13 +32,18 @@ def fold_width(text: str) -> str:
     if text.isascii() or not _UNUSUAL.search(text):
         return text
     # NFKC is slow on Chinese unless it has nothing to change, so what it would change is done first.
-    for wide, narrow in _WIDE_MARKS:
-        text = text.replace(wide, narrow)
-    text, unusual = _UNUSUAL.subn(_normalised, text)
+    text, unusual = _UNUSUAL.subn(_normalised, narrow_marks(text))
     if not unusual:
         return text
     composed = unicodedata.normalize("NFKC", text)
     return _LOOK_ALIKE.sub(lambda found: found[0].translate(_LOOK_ALIKES), composed)
+
+
+def narrow_marks(text: str) -> str:
+    for wide, narrow in _NARROWED:
+        if wide in text:
+            text = text.replace(wide, narrow)
+    return text
 
 
 def _normalised(run: re.Match[str]) -> str:

@@ -16,7 +16,7 @@ from medbench.readers.kinds import TEXT_KINDS, read_items, read_text
 from medbench.readers.labels import candidate_labels
 from medbench.readers.literals import parse_literal, strings_in
 from medbench.readers.reading import Item, Items, Sections
-from medbench.readers.text import is_refusal
+from medbench.readers.refusals import is_refusal
 from medbench.suites.rows import is_blank
 
 _WITH_REASONS = (Kind.PROGNOSIS, Kind.FAULTS)
