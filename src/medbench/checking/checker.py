@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from medbench.checking.answers import Inspection, inspect
-from medbench.checking.habits import circular, lean, repetition
+from medbench.checking.answers import inspect
+from medbench.checking.dataset import answer_problems, count_up
 from medbench.checking.packaging import packaging_problems
-from medbench.checking.results import Check, DatasetCheck
+from medbench.checking.results import Check, errors_first
 from medbench.errors import InputError
-from medbench.scoring.circular import grouped_by_circle
 from medbench.scoring.parallel import RowWork, for_each_row
 from medbench.suites.answers import AnswerFile, Answers, load_answers
 from medbench.suites.problems import Problem, grouped
@@ -34,49 +33,22 @@ def check_answers(suite: Suite, answers: Answers) -> Check:
     inspected = for_each_row(
         [RowWork(file, answers.of(file), partial(inspect, file.dataset)) for file in files]
     )
-    datasets = {
-        file.name: _check_dataset(file, inspected.pop(file.name), answers, problems) for file in files
-    }
-    return Check(sorted(problems, key=lambda problem: problem.level), datasets)
+    counts = {}
+    for file in files:
+        inspections = inspected.pop(file.name)
+        counts[file.name] = count_up(inspections)
+        if (found := answers.files.get(file.name)) is None:
+            continue
+        places = _places(file, found)
+        problems += answer_problems(file.name, found.where, counts[file.name], inspections, places)
+        if found.is_reordered:
+            message = "the rows are not in the download's order"
+            problems.append(Problem("warning", file.name, found.where, None, message))
+    return Check(errors_first(problems), counts)
 
 
-def _check_dataset(
-    file: QuestionFile, inspections: list[Inspection], answers: Answers, problems: list[Problem]
-) -> DatasetCheck:
-    questions = grouped_by_circle(one.circle for one in inspections)
-    result = DatasetCheck(
-        rows=len(file.rows),
-        questions=len(questions),
-        empty=sum(one.state == "empty" for one in inspections),
-        unreadable=sum(one.state == "unreadable" for one in inspections),
-        circular=circular(questions, inspections),
-    )
-    found = answers.files.get(file.name)
-    if found is None:
-        return result
-    is_unanswered = result.empty == result.rows
-    if is_unanswered:
-        problems.append(
-            Problem("error", file.name, found.where, None, "wholly unanswered: every answer is null or empty")
-        )
-    problems += grouped(_row_problems(file, found, inspections, with_warnings=not is_unanswered))
-    habits = (
-        repetition(file, inspections),
-        lean(result.circular, result.rows) if result.circular else None,
-        "the rows are not in the download's order" if found.is_reordered else None,
-    )
-    problems += [Problem("warning", file.name, found.where, None, habit) for habit in habits if habit]
-    return result
-
-
-def _row_problems(
-    file: QuestionFile, found: AnswerFile, inspections: list[Inspection], with_warnings: bool
-) -> Iterator[Problem]:
-    for index, asked_at, one in zip(found.matched.answer_of_row, file.rows.lines, inspections, strict=True):
+def _places(file: QuestionFile, found: AnswerFile) -> Iterator[tuple[str, int]]:
+    for index, asked_at in zip(found.matched.answer_of_row, file.rows.lines, strict=True):
         # A journal has no line for a row, so the question's own stands in.
         answered_at = found.line_of(index)
-        where, line = (found.where, answered_at) if answered_at else (file.where, asked_at)
-        for message in one.errors:
-            yield Problem("error", file.name, where, line, message)
-        for message in one.warnings if with_warnings else ():
-            yield Problem("warning", file.name, where, line, message)
+        yield (found.where, answered_at) if answered_at else (file.where, asked_at)

@@ -4,10 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from medbench.catalog import Kind
+from medbench.catalog import Dataset, Kind
 from medbench.checking.answers import Inspection
 from medbench.checking.results import Circular
-from medbench.suites.suite import QuestionFile
 
 _FEWEST_REPEATS = 5
 _CLOSED_KINDS = (Kind.OPTION, Kind.OPTIONS, Kind.LABEL, Kind.DEPARTMENTS)
@@ -15,11 +14,11 @@ _LEAN_POINTS = 10
 _LEAN_DEVIATIONS = 3
 
 
-def repetition(file: QuestionFile, inspections: Sequence[Inspection]) -> str | None:
+def repetition(dataset: Dataset | None, inspections: Sequence[Inspection]) -> str | None:
     given = Counter(one.said for one in inspections if one.said is not None)
     repeats = max(given.values(), default=0)
     # Where there are few answers to choose from, many alike are no surprise.
-    share = 0.95 if file.dataset and file.dataset.kind in _CLOSED_KINDS else 0.5
+    share = 0.95 if dataset and dataset.kind in _CLOSED_KINDS else 0.5
     if repeats >= _FEWEST_REPEATS and repeats >= share * given.total():
         return f"one answer is repeated on {repeats:,} of {len(inspections):,} rows"
     return None

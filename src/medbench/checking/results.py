@@ -1,5 +1,6 @@
 """What a check returns."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -46,3 +47,7 @@ class Check:
             "problems": [{**asdict(problem), "lines": list(problem.lines)} for problem in self.problems],
             "datasets": {name: asdict(one) for name, one in self.datasets.items()},
         }
+
+
+def errors_first(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: problem.level)

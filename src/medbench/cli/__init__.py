@@ -1,7 +1,5 @@
 """The command line: a thin function for each command, which imports what it needs when it is called."""
 
-import atexit
-import gc
 import io
 import sys
 
@@ -21,8 +19,7 @@ from medbench.cli.score import score
 from medbench.cli.serve import serve
 from medbench.cli.submit import submit
 from medbench.errors import MedBenchError, RunStopped
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from medbench.garbage import collect_rarely
 
 app = typer.Typer(
     help="Run, pack and score MedBench, the Chinese medical benchmark. Not the official platform.",
@@ -38,9 +35,7 @@ app.add_typer(admin, name="admin")
 
 
 def main() -> None:
-    # A command's many small objects live to its end, so looking for garbage often, or at exit, is a waste.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A GBK console cannot show every character that a file may hold.

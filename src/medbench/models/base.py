@@ -9,6 +9,7 @@ import msgspec
 from medbench.question import Question
 from medbench.reply import Reply
 
+BASELINE = "baseline"
 DEFAULT_MAX_TOKENS = 16_384
 
 _SECRET_FIELD = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from medbench.catalog import Kind
-from medbench.models.base import Model
+from medbench.models.base import BASELINE, Model
 from medbench.question import Question
 from medbench.readers.departments import candidate_departments
 from medbench.readers.entities import ENTITY_TYPES
@@ -24,7 +24,7 @@ _CLOSING_CHARACTERS = 200
 
 
 class BaselineModel(Model):
-    name = "baseline"
+    name = BASELINE
     takes_images = True
 
     def __init__(self, seed: int | None) -> None:

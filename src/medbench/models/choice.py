@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from medbench.errors import InputError
-from medbench.models.base import Model, Settings
-from medbench.models.baseline import BaselineModel
+from medbench.models.base import BASELINE, Model, Settings
 from medbench.models.function import Function, FunctionModel
 from medbench.models.replicas.placement import Ray
 
@@ -44,7 +43,9 @@ def choose_model(
         raise InputError("`name` is for a function; this model has one")
     if not isinstance(model, str) or not model.strip():
         raise InputError("the model is `baseline`, `hf:ID_OR_PATH`, an endpoint's model name, or a function")
-    if model == BaselineModel.name and endpoint.base_url is None:
+    if model == BASELINE and endpoint.base_url is None:
+        from medbench.models.baseline import BaselineModel
+
         return BaselineModel(settings.seed)
     if model.startswith(_LOCAL_PREFIX) and endpoint.base_url is None:
         from medbench.models.local import LocalModel
@@ -57,7 +58,7 @@ def choose_model(
 
 def check_ray_can_run(model: str | Function, endpoint: Endpoint) -> None:
     if isinstance(model, str):
-        runs_here = model == BaselineModel.name or model.startswith(_LOCAL_PREFIX)
+        runs_here = model == BASELINE or model.startswith(_LOCAL_PREFIX)
         if endpoint.base_url or not runs_here:
             raise InputError("--ray runs `hf:ID_OR_PATH`, `baseline` or a function, not an endpoint's model")
     if find_spec("ray") is None:

@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from medbench.asking.folder import RunFolder
-from medbench.checking.checker import check_answers
+from medbench.checking.results import Check
 from medbench.errors import InputError
-from medbench.readers.reasoning import without_reasoning
 from medbench.reply import Stop
+from medbench.running.alongside.packer import Packer
 from medbench.running.jobs import remaining
 from medbench.running.result import RunResult
 from medbench.scoring.results import Scores
@@ -15,7 +15,7 @@ from medbench.suites.answers import load_answers
 from medbench.suites.atomic import write_file
 from medbench.suites.problems import describe_lines
 from medbench.suites.records import encode_record
-from medbench.suites.run_format import JOURNAL, REPORT, SCORES, Journal
+from medbench.suites.run_format import JOURNAL, REPORT, SCORES
 from medbench.suites.submission import submission_name, write_submission
 from medbench.suites.suite import Suite
 
@@ -23,16 +23,20 @@ _COMMONEST_ERRORS = 3
 
 
 def close_run(
-    folder: RunFolder, whole: Suite, chosen: Suite, asked: int, allow_incomplete: bool
+    folder: RunFolder, whole: Suite, chosen: Suite, asked: int, allow_incomplete: bool, packer: Packer
 ) -> RunResult:
     journal = folder.journal
     left = Counter(job.file.name for job in remaining(whole, journal, folder.manifest.settings["max_tokens"]))
     notes = _notes(folder)
-    submission = scores = None
+    submission = folder.path / submission_name(whole) if not left or allow_incomplete else None
+    check = scores = None
     if left:
         folder.remove_results()
-    if not left or allow_incomplete:
-        submission = _pack(folder, whole)
+    else:
+        check = packer.finish(journal)
+    packer.close()
+    if submission and not check:
+        write_submission(submission, whole, journal.answer_to)
     stops = Counter(kept.stop for kept in journal.entries.values())
     empty = sum(kept.stop is Stop.DONE and kept.is_empty for kept in journal.entries.values())
     # The check and the scorer read the files for themselves, and on a large suite need the room.
@@ -43,7 +47,7 @@ def close_run(
     return RunResult(
         folder=folder.path,
         model=folder.manifest.model,
-        rows=sum(len(file.rows) for file in whole.files.values()),
+        rows=whole.row_count,
         asked=asked,
         remaining=dict(left),
         failed=stops[Stop.FAILED],
@@ -54,21 +58,17 @@ def close_run(
         prompt_tokens=journal.prompt_tokens,
         completion_tokens=journal.completion_tokens,
         submission=submission,
-        check=check_answers(whole, load_answers(submission, whole)) if submission else None,
+        check=check or (_check(submission, whole) if submission else None),
         scores=scores,
         notes=notes + _unknown_datasets(whole, scores),
     )
 
 
-def _pack(folder: RunFolder, suite: Suite) -> Path:
-    path = folder.path / submission_name(suite)
-    write_submission(path, suite, lambda dataset, row: _submitted(folder.journal, dataset, row))
-    return path
+def _check(submission: Path, suite: Suite) -> Check:
+    # The readers are slow to import, and where the packer has done the check they are not needed here.
+    from medbench.checking.checker import check_answers
 
-
-def _submitted(journal: Journal, dataset: str, row: int) -> str:
-    kept = journal.entries.get((dataset, row))
-    return without_reasoning(journal.reply_of(kept).text).text if kept else ""
+    return check_answers(suite, load_answers(submission, suite))
 
 
 def _score(folder: RunFolder, suite: Suite, notes: list[str]) -> Scores | None:

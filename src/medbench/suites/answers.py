@@ -179,7 +179,7 @@ def _keys_added_to_gold(file: QuestionFile, rows: RowStore) -> list[str]:
     """Other harnesses copy the labelled row, and put the reply beside the gold."""
     if not file.is_labelled or len(rows) != len(file.rows):
         return []
-    added = [key for key in rows[0].fields if key not in file.rows[0].fields]
+    added = [key for key in rows[0].fields if key not in file.rows[0].fields and key != "answer"]
     is_copy = added and all(row.answer == gold.answer for row, gold in zip(rows, file.rows, strict=True))
     return added if is_copy else []
 

@@ -77,6 +77,8 @@ def _narrow_encoding(data: bytes) -> str:
         return "utf-8"
     sample = data[start.start() : start.start() + _SAMPLE_BYTES]
     bad = len(sample) - len(sample.decode("utf-8", "ignore").encode())
+    if not bad:
+        return "utf-8"
     high_bytes = len(sample) - len(sample.decode("ascii", "ignore"))
     return "gb18030" if bad * 4 > high_bytes else "utf-8"
 

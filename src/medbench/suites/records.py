@@ -24,7 +24,8 @@ _ARRAY_START = re.compile(_GAP + r"\[(?=\s*[{\]/])")
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])')
 _FIRST_KEY = re.compile(r'\{"\w+"')
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
-_OTHER_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+_OTHER_LINE_BREAKS = "\x85\u2028\u2029"
+_ON_ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +74,10 @@ def decode_strictly(line: bytes) -> object:
 
 def encode_record(value: object, indent: int | None = None) -> bytes:
     """One row as UTF-8, line end included, that any reader of JSON Lines gives back unchanged."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    text = _OTHER_LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    text = json.dumps(value, ensure_ascii=False, indent=indent) if indent else _ON_ONE_LINE.encode(value)
+    for mark in _OTHER_LINE_BREAKS:
+        if mark in text:
+            text = text.replace(mark, f"\\u{ord(mark):04x}")
     # A lone surrogate has no UTF-8 form, and its backslash form is a valid JSON escape.
     return text.encode("utf-8", "backslashreplace") + b"\n"
 

@@ -81,7 +81,7 @@ def _rows(lines: Iterable[bytes], where: str, saved: Saved) -> Iterator[Row | Da
     stretch: list[bytes] = []
     number, in_array = 1, False
     for line in lines:
-        fields = None if in_array else _plain_row(line)
+        fields = None if in_array else plain_row(line)
         if fields is None:
             # An array's brackets belong together, so all that follows its opening is one stretch.
             in_array = in_array or (
@@ -101,7 +101,7 @@ def _rows(lines: Iterable[bytes], where: str, saved: Saved) -> Iterator[Row | Da
         yield from _loose_rows(rest, number, where, saved)
 
 
-def _plain_row(line: bytes) -> dict[str, Any] | None:
+def plain_row(line: bytes) -> dict[str, Any] | None:
     """None for all that the forgiving parser must look at, or refuse."""
     if len(line) > limits.ROW_CHARACTERS or not line.rstrip().endswith(b"}"):
         return None

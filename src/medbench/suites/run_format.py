@@ -70,7 +70,7 @@ class Journal:
         self.entries: dict[tuple[str, int], Kept] = {}
         self.damaged_lines: list[int] = []
         self.prompt_tokens = self.completion_tokens = 0
-        self._starts_in_reasoning = False
+        self.starts_in_reasoning = False
         """The model was seen to close a think tag that it never opened."""
         self._spool = Spool()
 
@@ -78,16 +78,21 @@ class Journal:
         """With the opening tag restored where a cut left no tag to tell by."""
         reply = _decoded(self._spool.get(kept.slot)).reply
         if (
-            self._starts_in_reasoning
+            self.starts_in_reasoning
             and reply.stop is Stop.CUT
             and not without_reasoning(reply.text).had_reasoning
         ):
             return msgspec.structs.replace(reply, text=f"<think>{reply.text}")
         return reply
 
+    def answer_to(self, dataset: str, row: int) -> str:
+        """What is submitted for a row."""
+        kept = self.entries.get((dataset, row))
+        return without_reasoning(self.reply_of(kept).text).text if kept else ""
+
     def add(self, entry: Entry, line: bytes) -> None:
         reply, visible = entry.reply, without_reasoning(entry.reply.text)
-        self._starts_in_reasoning |= visible.had_reasoning and omits_opening_tag(reply.text)
+        self.starts_in_reasoning |= visible.had_reasoning and omits_opening_tag(reply.text)
         self.prompt_tokens += reply.prompt_tokens
         self.completion_tokens += reply.completion_tokens
         place = (sys.intern(entry.dataset), entry.row)

@@ -18,40 +18,41 @@ class Spool:
 
     def __init__(self) -> None:
         self._ends = array("Q", [0])
+        self._waiting: list[bytes] = []
         self._written = 0
-        self._waiting = bytearray()
+        """How many pieces are in the file. The others are waiting."""
         self._file: BinaryIO | None = None
         self._lock = threading.Lock()
 
     def add(self, piece: bytes) -> int:
-        """Its index."""
-        self._waiting += piece
-        self._ends.append(self._ends[-1] + len(piece))
-        if len(self._waiting) > _MEMORY_BYTES:
+        """Its index. One thread may add while others get."""
+        ends = self._ends
+        self._waiting.append(piece)
+        ends.append(ends[-1] + len(piece))
+        if ends[-1] - ends[self._written] > _MEMORY_BYTES:
             self._spill()
-        return len(self._ends) - 2
+        return len(ends) - 2
 
     def get(self, index: int) -> bytes:
-        start, end = self._ends[index], self._ends[index + 1]
-        if self._file is None or start >= self._written:
-            return bytes(self._waiting[start - self._written : end - self._written])
         with self._lock:
-            self._file.seek(start)
-            return self._file.read(end - start)
+            if self._file is None or index >= self._written:
+                return self._waiting[index - self._written]
+            self._file.seek(self._ends[index])
+            return self._file.read(self.size_of(index))
 
     def size_of(self, index: int) -> int:
         return self._ends[index + 1] - self._ends[index]
 
     def _spill(self) -> None:
-        try:
-            if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
-                weakref.finalize(self, self._file.close)
-            with self._lock:
+        with self._lock:
+            try:
+                if self._file is None:
+                    self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
+                    weakref.finalize(self, self._file.close)
                 self._file.seek(0, os.SEEK_END)
-                self._file.write(self._waiting)
+                self._file.write(b"".join(self._waiting))
                 self._file.flush()
-        except OSError as error:
-            raise WriteError(Path(tempfile.gettempdir()), error) from None
-        self._written += len(self._waiting)
-        self._waiting.clear()
+            except OSError as error:
+                raise WriteError(Path(tempfile.gettempdir()), error) from None
+            self._written += len(self._waiting)
+            self._waiting.clear()

@@ -67,6 +67,10 @@ class Suite:
     def is_labelled(self) -> bool:
         return all(file.is_labelled for file in self.files.values())
 
+    @property
+    def row_count(self) -> int:
+        return sum(len(file.rows) for file in self.files.values())
+
     def ensure_has_field(self, name: str) -> None:
         if not any(row.value_of(name) for file in self.files.values() for row in file.rows):
             keys = {key for file in self.files.values() for row in file.rows for key in row.other}

@@ -1,0 +1,134 @@
+"""The run's side: starts the second process, sends it each row that is settled, and takes the zip."""
+
+import contextlib
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from medbench.checking.results import Check
+from medbench.reply import Stop
+from medbench.running.alongside.messages import Answered, Plan
+from medbench.running.jobs import is_to_ask
+from medbench.scoring import parallel
+from medbench.suites.atomic import replacing
+from medbench.suites.run_format import Journal
+from medbench.suites.suite import Suite
+
+ALONGSIDE_FROM_ROWS = 500
+"""Below this, starting a process costs about what it saves."""
+_BATCH_BYTES = 100_000
+_POLL_SECONDS = 0.02
+
+
+class Packer:
+    """Until it is started, and if no process can be had, its methods do nothing."""
+
+    def __init__(self, suite: Suite, path: Path) -> None:
+        self._suite, self._path = suite, path
+        self._worker: subprocess.Popen[bytes] | None = None
+        self._feeder: threading.Thread | None = None
+        self._asking_ended = threading.Event()
+        self._sent = 0
+        self._sent_cut_as_answer = False
+
+    def start(self) -> None:
+        """As early as may be, since the worker takes a while to be ready."""
+        if self._suite.row_count >= ALONGSIDE_FROM_ROWS and (os.cpu_count() or 1) > 1:
+            self._worker = _start_worker()
+
+    def follow(self, journal: Journal, max_tokens: int) -> None:
+        if self._worker:
+            given = (self._worker.stdin, self._batches(journal, max_tokens))
+            self._feeder = threading.Thread(target=self._feed, args=given, daemon=True)
+            self._feeder.start()
+
+    def finish(self, journal: Journal) -> Check | None:
+        """For a run with no row left. Puts the zip in place and gives its check, if it can."""
+        self._asking_ended.set()
+        # All the cores get through a long backlog sooner than one does.
+        is_far_behind = self._suite.row_count - self._sent > max(self._sent, parallel.PARALLEL_FROM_ROWS)
+        if self._worker is None or is_far_behind:
+            return None
+        result = cast(IO[bytes], self._worker.stdout)
+        with contextlib.suppress(EOFError, pickle.UnpicklingError):
+            check: Check = pickle.load(result)
+            if self._sent_cut_as_answer and journal.starts_in_reasoning:
+                return None
+            with replacing(self._path) as target:
+                shutil.copyfileobj(result, target)
+                if self._worker.wait():
+                    raise EOFError
+            return check
+        return None
+
+    def close(self) -> None:
+        self._asking_ended.set()
+        if self._worker:
+            with self._worker:
+                self._worker.kill()
+                if self._feeder:
+                    self._feeder.join()
+            self._worker = None
+
+    def _feed(self, pipe: IO[bytes], batches: Iterator[list[Answered]]) -> None:
+        if sys.platform != "win32":
+            # A program may have chosen to die of a broken pipe, but not of ours.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+        sizes = {name: len(file.rows) for name, file in self._suite.files.items()}
+        with contextlib.suppress(OSError), pipe:
+            pickle.dump(Plan(str(self._path), self._suite.layout, sizes), pipe)
+            for batch in batches:
+                pickle.dump(batch, pipe)
+                pipe.flush()
+                self._sent += len(batch)
+
+    def _batches(self, journal: Journal, max_tokens: int) -> Iterator[list[Answered]]:
+        """The rows in order, waiting for each until nothing will ask it again."""
+        batch: list[Answered] = []
+        size = 0
+        for name, file in self._suite.files.items():
+            for number, row in enumerate(file.rows, 1):
+                if size > _BATCH_BYTES:
+                    yield batch
+                    batch, size = [], 0
+                if not self._wait_for(journal, (name, number), max_tokens):
+                    return
+                # A later reply may yet show that this one was cut in its reasoning.
+                if journal.entries[name, number].stop is Stop.CUT and not journal.starts_in_reasoning:
+                    self._sent_cut_as_answer = True
+                answer = journal.answer_to(name, number)
+                batch.append((row, answer))
+                size += len(row.raw) + len(answer)
+        yield batch
+
+    def _wait_for(self, journal: Journal, place: tuple[str, int], max_tokens: int) -> bool:
+        has_ended = False
+        while is_to_ask(journal.entries.get(place), max_tokens):
+            if has_ended:
+                return False
+            has_ended = self._asking_ended.wait(_POLL_SECONDS)
+        return True
+
+
+def _start_worker() -> subprocess.Popen[bytes] | None:
+    """Not by multiprocessing, which would run the user's script a second time."""
+    # In a frozen or embedding program, the executable is that program.
+    if not Path(sys.executable or "").name.lower().startswith("python"):
+        return None
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "medbench.running.alongside.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        )
+    except OSError:
+        return None
