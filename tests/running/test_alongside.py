@@ -1,6 +1,7 @@
 """Packing and checking in a second process, while the model is asked, gives what doing so afterwards does."""
 
 import os
+import signal
 import subprocess
 import sys
 import zipfile
@@ -24,6 +25,7 @@ def packed_afterwards(monkeypatch):
     paths, write_submission = [], closing.write_submission
     monkeypatch.setattr(packer, "ALONGSIDE_FROM_ROWS", 0)
     monkeypatch.setattr(packer, "_BATCH_BYTES", 1_000)
+    monkeypatch.setattr(packer, "_STALLED_SECONDS", 60)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(
         closing, "write_submission", lambda path, *rest: (paths.append(path), write_submission(path, *rest))
@@ -128,8 +130,16 @@ def test_a_killed_worker_costs_nothing(suite, tmp_path, monkeypatch, workers, pa
     assert_as_afterwards(suite, model, result, monkeypatch)
 
 
+def test_a_worker_that_stands_still_is_not_waited_for(
+    suite, tmp_path, monkeypatch, workers, packed_afterwards
+):
+    monkeypatch.setattr(packer, "_STALLED_SECONDS", 0.05)
+    result = medbench.run(suite, lambda _: workers[0].send_signal(signal.SIGSTOP) or "A", tmp_path / "run")
+    assert packed_afterwards == [result.submission] and result.check.ok
+
+
 def test_a_worker_that_dies_while_it_hands_over_leaves_no_half_zip(suite, tmp_path, monkeypatch):
-    script = "import pickle, sys; pickle.dump('a check', sys.stdout.buffer); print('PK'); sys.exit(1)"
+    script = "import pickle, sys; sys.stdin.buffer.read(); pickle.dump('check', sys.stdout.buffer); exit(1)"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     monkeypatch.setattr(
         packer, "_start_worker", lambda: subprocess.Popen([sys.executable, "-c", script], **pipes)

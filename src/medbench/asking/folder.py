@@ -56,7 +56,7 @@ class RunFolder:
 
     def record(self, entries: Sequence[Entry], adjustments: Sequence[str]) -> None:
         """Unbuffered, so that the entries outlive a killed process."""
-        is_adjusted = any(one not in self.manifest.adjustments for one in adjustments)
+        is_adjusted = not set(adjustments).issubset(self.manifest.adjustments)
         if is_adjusted:
             known = list(dict.fromkeys([*self.manifest.adjustments, *adjustments]))
             self.manifest = msgspec.structs.replace(self.manifest, adjustments=known)

@@ -57,8 +57,9 @@ async def _work(
         entries = [job.entry(max_tokens, reply) for job, reply in zip(batch, replies, strict=True)]
         folder.record(entries, model.adjustments)
         progress.advance(len(batch), sum(reply.stop is Stop.FAILED for reply in replies))
-        # A model that never waits would otherwise shut out Ctrl-C.
-        await asyncio.sleep(0)
+        if not model.public_url:
+            # A model in this process may never wait, which would shut out Ctrl-C.
+            await asyncio.sleep(0)
 
 
 def _batched(jobs: Sequence[Job], size: int) -> Iterator[Sequence[Job]]:

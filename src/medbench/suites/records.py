@@ -24,7 +24,7 @@ _ARRAY_START = re.compile(_GAP + r"\[(?=\s*[{\]/])")
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])')
 _FIRST_KEY = re.compile(r'\{"\w+"')
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
-_OTHER_LINE_BREAKS = "\x85\u2028\u2029"
+_OTHER_LINE_BREAKS = [(mark.encode(), b"\\u%04x" % ord(mark)) for mark in "\x85\u2028\u2029"]
 _ON_ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
@@ -75,11 +75,17 @@ def decode_strictly(line: bytes) -> object:
 def encode_record(value: object, indent: int | None = None) -> bytes:
     """One row as UTF-8, line end included, that any reader of JSON Lines gives back unchanged."""
     text = json.dumps(value, ensure_ascii=False, indent=indent) if indent else _ON_ONE_LINE.encode(value)
-    for mark in _OTHER_LINE_BREAKS:
-        if mark in text:
-            text = text.replace(mark, f"\\u{ord(mark):04x}")
     # A lone surrogate has no UTF-8 form, and its backslash form is a valid JSON escape.
-    return text.encode("utf-8", "backslashreplace") + b"\n"
+    return escape_line_breaks(text.encode("utf-8", "backslashreplace")) + b"\n"
+
+
+def escape_line_breaks(line: bytes) -> bytes:
+    """Those that JSON allows in a string, and at which some readers split lines."""
+    for mark, escaped in _OTHER_LINE_BREAKS:
+        # A search for one byte is many times as fast, and no Chinese character holds these first bytes.
+        if mark[0] in line:
+            line = line.replace(mark, escaped)
+    return line
 
 
 def _scan(text: str, where: str, first_line: int) -> Iterator[Record | Damage]:

@@ -54,7 +54,7 @@ class RowStore(Sequence[Row]):
         return len(self.keys)
 
     def __iter__(self) -> Iterator[Row]:
-        return map(Row, self.lines, map(self._spool.get, range(len(self.keys))))
+        return map(Row, self.lines, self._spool)
 
     @overload
     def __getitem__(self, position: int) -> Row: ...

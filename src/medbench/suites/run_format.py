@@ -13,7 +13,7 @@ from medbench.readers.reasoning import omits_opening_tag, without_reasoning
 from medbench.reply import Reply, Stop
 from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.matching import Key
-from medbench.suites.records import decode_strictly, encode_record
+from medbench.suites.records import decode_strictly, encode_record, escape_line_breaks
 from medbench.suites.spool import Spool
 
 RUN_FORMAT = 1
@@ -49,6 +49,9 @@ class Entry(msgspec.Struct, frozen=True):
     id: str
     max_tokens: int
     reply: Reply
+
+
+_ENTRY = msgspec.json.Decoder(Entry)
 
 
 class Kept(msgspec.Struct, gc=False):
@@ -109,11 +112,18 @@ class Journal:
 
 
 def encode_entry(entry: Entry) -> bytes:
-    return encode_record(msgspec.to_builtins(entry))
+    try:
+        line = msgspec.json.format(msgspec.json.encode(entry), indent=0)
+    except UnicodeEncodeError:
+        return encode_record(msgspec.to_builtins(entry))
+    return escape_line_breaks(line) + b"\n"
 
 
 def _decoded(line: bytes) -> Entry:
-    return msgspec.convert(decode_strictly(line), Entry)
+    try:
+        return _ENTRY.decode(line)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return msgspec.convert(decode_strictly(line), Entry)
 
 
 def is_run_folder(path: Path) -> bool:

@@ -1,16 +1,20 @@
 """Many pieces of bytes, kept on disk once they are too many for memory."""
 
+import io
 import os
 import tempfile
 import threading
 import weakref
 from array import array
+from bisect import bisect_left
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from medbench.suites.atomic import WriteError
 
 _MEMORY_BYTES = 2_000_000
+_READ_BYTES = 250_000
 
 
 class Spool:
@@ -39,6 +43,18 @@ class Spool:
                 return self._waiting[index - self._written]
             self._file.seek(self._ends[index])
             return self._file.read(self.size_of(index))
+
+    def __iter__(self) -> Iterator[bytes]:
+        """Reads many pieces at a time, as each read lets another thread take its turn."""
+        ends, first = self._ends, 0
+        while self._file and first < self._written:
+            after = max(first + 1, bisect_left(ends, ends[first] + _READ_BYTES, first, self._written))
+            with self._lock:
+                self._file.seek(ends[first])
+                block = io.BytesIO(self._file.read(ends[after] - ends[first]))
+            yield from map(block.read, map(self.size_of, range(first, after)))
+            first = after
+        yield from map(self.get, range(first, len(ends) - 1))
 
     def size_of(self, index: int) -> int:
         return self._ends[index + 1] - self._ends[index]

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from medbench.models.endpoint.faults import Cause, Fault, classify
 from medbench.reply import Reply, Stop
 
@@ -80,7 +82,11 @@ def _without_choices(status: int, document: dict[str, Any]) -> Fault:
 
 
 def _json(data: bytes) -> Any:
-    """The standard library's decoder, as it keeps the lone surrogates that msgspec refuses."""
+    try:
+        return msgspec.json.decode(data)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        pass
+    # Slower, but it keeps a reply with a lone surrogate, a bad byte or a raw control character.
     try:
         return _DECODER.decode(data.decode(errors="replace"))
     except (ValueError, RecursionError):

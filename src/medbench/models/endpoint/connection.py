@@ -33,6 +33,10 @@ class Connection:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
         )
+        self._first_connecting, self._connecting = (
+            aiohttp.ClientTimeout(total=None, connect=min(seconds, 0.9 * timeout))
+            for seconds in (_FIRST_CONNECT_SECONDS, _CONNECT_SECONDS)
+        )
         self.reached = False
         """Whether an API has responded there, if only with an error."""
 
@@ -41,7 +45,7 @@ class Connection:
 
     async def post(self, body: dict[str, Any], queued: Callable[[], float] = lambda: 0.0) -> Reply | Fault:
         """`queued` gives the seconds so far that do not count towards the deadline."""
-        connect = min(_CONNECT_SECONDS if self.reached else _FIRST_CONNECT_SECONDS, 0.9 * self._timeout)
+        limit = self._connecting if self.reached else self._first_connecting
         try:
             # Servers keep a request alive with blank lines, so a read timeout would never fire.
             async with (
@@ -53,12 +57,12 @@ class Connection:
                     headers=self._address.headers,
                     proxy=self._address.proxy,
                     allow_redirects=False,
-                    timeout=aiohttp.ClientTimeout(total=None, connect=connect),
+                    timeout=limit,
                 ) as response,
             ):
                 received = await _receive(response)
         except aiohttp.ConnectionTimeoutError:
-            return Fault(Cause.UNREACHABLE, f"no connection was accepted within {connect:g} s")
+            return Fault(Cause.UNREACHABLE, f"no connection was accepted within {limit.connect:g} s")
         except TimeoutError:
             return Fault(Cause.DEADLINE, f"no whole reply came within {self._timeout:g} s")
         except (aiohttp.ClientError, OSError) as error:
@@ -102,6 +106,8 @@ def _encode(body: dict[str, Any]) -> bytes:
 
 
 async def _receive(response: aiohttp.ClientResponse) -> bytes:
+    if response.content.is_eof():
+        return response.content.read_nowait()
     received = bytearray()
     async for piece in response.content.iter_any():
         received += piece

@@ -24,7 +24,8 @@ from medbench.suites.suite import Suite
 ALONGSIDE_FROM_ROWS = 500
 """Below this, starting a process costs about what it saves."""
 _BATCH_BYTES = 100_000
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.05
+_STALLED_SECONDS = 5.0
 
 
 class Packer:
@@ -37,15 +38,19 @@ class Packer:
         self._asking_ended = threading.Event()
         self._sent = 0
         self._sent_cut_as_answer = False
+        self._check: Check | None = None
 
     def start(self) -> None:
         """As early as may be, since the worker takes a while to be ready."""
         if self._suite.row_count >= ALONGSIDE_FROM_ROWS and (os.cpu_count() or 1) > 1:
             self._worker = _start_worker()
+        # A small suite's worker is done too soon to be in anything's way.
+        if self._worker and self._suite.row_count >= parallel.PARALLEL_FROM_ROWS:
+            _give_way(self._worker)
 
     def follow(self, journal: Journal, max_tokens: int) -> None:
         if self._worker:
-            given = (self._worker.stdin, self._batches(journal, max_tokens))
+            given = (self._worker, self._batches(journal, max_tokens))
             self._feeder = threading.Thread(target=self._feed, args=given, daemon=True)
             self._feeder.start()
 
@@ -54,18 +59,21 @@ class Packer:
         self._asking_ended.set()
         # All the cores get through a long backlog sooner than one does.
         is_far_behind = self._suite.row_count - self._sent > max(self._sent, parallel.PARALLEL_FROM_ROWS)
-        if self._worker is None or is_far_behind:
+        if self._worker is None or self._feeder is None or is_far_behind:
             return None
-        result = cast(IO[bytes], self._worker.stdout)
-        with contextlib.suppress(EOFError, pickle.UnpicklingError):
-            check: Check = pickle.load(result)
-            if self._sent_cut_as_answer and journal.starts_in_reasoning:
-                return None
+        sent_before = None
+        # On a machine with no core to spare, the worker stands still.
+        while self._feeder.is_alive() and self._sent != sent_before:
+            sent_before = self._sent
+            self._feeder.join(_STALLED_SECONDS)
+        if self._check is None or (self._sent_cut_as_answer and journal.starts_in_reasoning):
+            return None
+        with contextlib.suppress(EOFError):
             with replacing(self._path) as target:
-                shutil.copyfileobj(result, target)
+                shutil.copyfileobj(cast(IO[bytes], self._worker.stdout), target)
                 if self._worker.wait():
                     raise EOFError
-            return check
+            return self._check
         return None
 
     def close(self) -> None:
@@ -77,17 +85,19 @@ class Packer:
                     self._feeder.join()
             self._worker = None
 
-    def _feed(self, pipe: IO[bytes], batches: Iterator[list[Answered]]) -> None:
+    def _feed(self, worker: subprocess.Popen[bytes], batches: Iterator[list[Answered]]) -> None:
         if sys.platform != "win32":
             # A program may have chosen to die of a broken pipe, but not of ours.
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
         sizes = {name: len(file.rows) for name, file in self._suite.files.items()}
-        with contextlib.suppress(OSError), pipe:
-            pickle.dump(Plan(str(self._path), self._suite.layout, sizes), pipe)
-            for batch in batches:
-                pickle.dump(batch, pipe)
-                pipe.flush()
-                self._sent += len(batch)
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            with cast(IO[bytes], worker.stdin) as pipe:
+                pickle.dump(Plan(str(self._path), self._suite.layout, sizes), pipe)
+                for batch in batches:
+                    pickle.dump(batch, pipe)
+                    pipe.flush()
+                    self._sent += len(batch)
+            self._check = pickle.load(cast(IO[bytes], worker.stdout))
 
     def _batches(self, journal: Journal, max_tokens: int) -> Iterator[list[Answered]]:
         """The rows in order, waiting for each until nothing will ask it again."""
@@ -132,3 +142,10 @@ def _start_worker() -> subprocess.Popen[bytes] | None:
         )
     except OSError:
         return None
+
+
+def _give_way(worker: subprocess.Popen[bytes]) -> None:
+    """It gets only the time left over by the asking, and by a model that is served on this machine."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(worker.pid, os.SCHED_IDLE, os.sched_param(0))
