@@ -22,6 +22,7 @@ from medbench.readers.tokens import token_sequences, tokens
 
 AT_ONCE = 64
 REPEATS = 5
+"""Of each side in turn, so that a change in the machine's pace hits all."""
 
 
 def show(what, figure, target, detail=""):
@@ -54,20 +55,26 @@ class Bench:
 def overhead(bench):
     suite = bench.download()
     with stub(bench.stub) as (url, _):
-        pairs = [
+        theirs = lm_eval_command(bench, suite, url)
+        # Its first start compiles and fills a cache, which is not held against it.
+        measure(*theirs)
+        rounds = [
             (
                 bench.run(suite, url, "--concurrency", AT_ONCE),
                 measure(*BASELINE, "bare_loop", suite, url, AT_ONCE),
+                measure(*theirs),
             )
             for _ in range(REPEATS)
         ]
-        ours, bare = (median(cost.seconds for cost in side) for side in zip(*pairs, strict=True))
-        show("whole run, times the bare loop", ours / bare, "<= 2", f"{ours:.2f} s, {bare:.2f} s")
-        theirs = lm_eval(bench, suite, url)
-        show("whole run, times as fast as lm-eval", theirs / ours, ">= 8", f"{theirs:.1f} s")
+    ours, bare, lm_eval = (median(cost.seconds for cost in side) for side in zip(*rounds, strict=True))
+    show("whole run, times the bare loop", ours / bare, "<= 2", f"{ours:.2f} s, {bare:.2f} s")
+    detail = (
+        f"{lm_eval:.1f} s; by round {' '.join(f'{one[2].seconds / one[0].seconds:.1f}' for one in rounds)}"
+    )
+    show("whole run, times as fast as lm-eval", lm_eval / ours, ">= 8", detail)
 
 
-def lm_eval(bench, suite, url):
+def lm_eval_command(bench, suite, url):
     programs, task = peer(bench.work, "lm-eval", "lm-eval[api]==0.4.13"), bench.work / "lm-eval-task"
     task.mkdir(exist_ok=True)
     rows = (json.dumps({"question": json.loads(line)["question"], "answer": "A"}) for line in lines_in(suite))
@@ -88,9 +95,7 @@ def lm_eval(bench, suite, url):
     (task / "speed.yaml").write_text(json.dumps(definition))
     model = f"model=stub,base_url={url}/chat/completions,num_concurrent={AT_ONCE},tokenized_requests=False"
     command = [programs / "lm_eval", "--model", "local-chat-completions", "--model_args", model]
-    command += ["--include_path", task, "--tasks", "speed", "--apply_chat_template"]
-    # The better of two, so that its first start's compiling is not held against it.
-    return min(measure(*command).seconds for _ in range(2))
+    return [*command, "--include_path", task, "--tasks", "speed", "--apply_chat_template"]
 
 
 def adapting(bench):
@@ -127,7 +132,10 @@ def scaling(bench):
             journal = bench.work / "run" / "replies.jsonl"
             os.truncate(journal, journal.stat().st_size * 9 // 10)
             costs["resume", rows] = bench.run(pool / "questions", url, "--concurrency", AT_ONCE, resume=True)
+        json_pass = [*BASELINE, "json_pass", pool / "key", pool / "answers"]
+        before = measure(*json_pass).seconds
         costs["score", rows] = measure(*MEDBENCH, "score", pool / "key", pool / "answers", "--json")
+        bare = (before + measure(*json_pass).seconds) / 2
     for job, most_memory in (("run", 500), ("resume", 500), ("score", 1000)):
         small, large = costs[job, 30_000], costs[job, 300_000]
         detail = f"{large.seconds:.1f} s, {small.seconds:.1f} s"
@@ -138,7 +146,6 @@ def scaling(bench):
             detail,
         )
         show(f"{job}: peak MB at 300,000", large.megabytes, f"<= {most_memory}")
-    bare = measure(*BASELINE, "json_pass", pool / "key", pool / "answers").seconds
     show(
         "score 300,000: times a json.loads pass",
         costs["score", 300_000].seconds / bare,
@@ -159,7 +166,6 @@ def rouge(bench):
     python = peer(bench.work, "rouge-chinese", "rouge-chinese==1.0.3") / "python"
     command = [python, BASELINE[1], "rouge_chinese", bench.work / "pairs.json"]
     rounds = []
-    # In turns, so that a change in the machine's pace hits both.
     for _ in range(REPEATS):
         theirs, expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         started = time.process_time()

@@ -54,12 +54,9 @@ def rouge_l(ours: str, theirs: str) -> float:
 
 def _overlap(ours: str, theirs: str) -> Overlap:
     ngrams = tuple([max(0, len(ours) - order) for order in range(ORDERS)])
-    score = rouge_l(ours, theirs)
-    return (
-        Overlap(score, len(theirs), ngrams, _matches(ours, theirs))
-        if score
-        else Overlap(0.0, len(theirs), ngrams)
-    )
+    if not (score := rouge_l(ours, theirs)):
+        return Overlap(0.0, len(theirs), ngrams)
+    return Overlap(score, len(theirs), ngrams, ngrams if ours == theirs else _matches(ours, theirs))
 
 
 def _matches(ours: str, theirs: str) -> tuple[int, ...]:

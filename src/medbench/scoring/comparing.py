@@ -15,7 +15,7 @@ from medbench.readers.folding import fold
 from medbench.readers.kinds import TEXT_KINDS, read_items, read_text
 from medbench.readers.labels import candidate_labels
 from medbench.readers.literals import parse_literal, strings_in
-from medbench.readers.reading import Item, Items, Sections
+from medbench.readers.reading import Item, Items, Reading, Sections
 from medbench.readers.refusals import is_refusal
 from medbench.suites.rows import is_blank
 
@@ -64,7 +64,10 @@ def _compare_items(reply: object, gold: object, question: Question) -> Compared:
     gold_reading = read_items(gold, question)
     if gold_reading is None:
         raise UnreadableGold
-    reading = None if reply is None else read_items(reply, question)
+    if isinstance(reply, str) and reply == gold:
+        reading: Reading[Items] | None = gold_reading
+    else:
+        reading = None if reply is None else read_items(reply, question)
     read, wanted, agreement = reading.value if reading else frozenset(), gold_reading.value, None
     if question.kind is Kind.FIELDS:
         given = {item[0]: item[1] for item in read}

@@ -1,9 +1,12 @@
 """Does the same work on every row, on all cores once there are enough rows to gain from it."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Generic, TypeVar
 
+from medbench.garbage import not_collecting
 from medbench.suites.answers import Answer
 from medbench.suites.rows import Row
 from medbench.suites.suite import QuestionFile
@@ -26,34 +29,35 @@ class RowWork(Generic[T]):
 
 def for_each_row(works: Sequence[RowWork[T]]) -> dict[str, list[T]]:
     """By dataset and in the rows' order, however the work was shared out."""
-    batches = (batch for work in works for batch in _batches(work))
-    if sum(len(work.file.rows) for work in works) < PARALLEL_FROM_ROWS:
-        done = (_do(*batch) for batch in batches)
-    else:
-        from joblib import Parallel, delayed
-
-        done = Parallel(n_jobs=-1, batch_size=1, return_as="generator")(
-            delayed(_do)(*batch) for batch in batches
-        )
+    batches = ((work, rows) for work in works for rows in _batches(work))
     results: dict[str, list[T]] = {work.file.name: [] for work in works}
-    for name, found in done:
-        results[name] += found
+    if sum(len(work.file.rows) for work in works) < PARALLEL_FROM_ROWS:
+        for work, rows in batches:
+            results[work.file.name] += starmap(work.do, rows)
+        return results
+    from joblib import Parallel, delayed
+
+    # Pickled here, as joblib's own way takes twice as long over many small objects.
+    tasks = (delayed(_do)(work.file.name, pickle.dumps((work.do, rows))) for work, rows in batches)
+    for name, found in Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks):
+        results[name] += pickle.loads(found)
     return results
 
 
-_Rows = list[tuple[int, Row, Answer | None]]
-
-
-def _batches(work: RowWork[T]) -> Iterator[tuple[str, Callable[[int, Row, Answer | None], T], _Rows]]:
-    rows: _Rows = []
+def _batches(work: RowWork[T]) -> Iterator[list[tuple[int, Row, Answer | None]]]:
+    rows = []
     size = 0
-    for number, (row, answer) in enumerate(zip(work.file.rows, work.answers, strict=True), 1):
-        rows.append((number, row, answer))
-        size += len(row.raw)
-        if len(rows) == _BATCH_ROWS or size > _BATCH_BYTES or number == len(work.file.rows):
-            yield work.file.name, work.do, rows
+    for numbered in zip(range(1, len(work.file.rows) + 1), work.file.rows, work.answers, strict=True):
+        rows.append(numbered)
+        size += len(numbered[1].raw)
+        if len(rows) == _BATCH_ROWS or size > _BATCH_BYTES:
+            yield rows
             rows, size = [], 0
+    if rows:
+        yield rows
 
 
-def _do(name: str, do: Callable[[int, Row, Answer | None], T], rows: _Rows) -> tuple[str, list[T]]:
-    return name, [do(*row) for row in rows]
+def _do(name: str, task: bytes) -> tuple[str, bytes]:
+    do, rows = pickle.loads(task)
+    with not_collecting():
+        return name, pickle.dumps(list(starmap(do, rows)))

@@ -1,9 +1,11 @@
 """Answers from a run's folder, a submission or answered files, laid against a suite's rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count, islice
+from operator import eq
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -61,6 +63,12 @@ class AnswerFile(Sequence[Answer | None]):
     def __getitem__(self, position: int) -> Answer | None:  # type: ignore[override]
         index = self.matched.answer_of_row[position]
         return None if index is None else Answer(self._fetch(index))
+
+    def __iter__(self) -> Iterator[Answer | None]:
+        if self.rows is not None and all(map(eq, self.matched.answer_of_row, count())):
+            # In the suite's order, a file is read straight through.
+            return map(Answer, islice(self.rows, len(self)))
+        return map(self.__getitem__, range(len(self)))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import json
 import math
 from typing import Any, cast
 
+import msgspec
+
 from medbench.catalog import Dataset, Kind
 from medbench.question import Question
 from medbench.suites.records import decode_strictly
@@ -12,6 +14,14 @@ from medbench.suites.records import decode_strictly
 DEPARTMENT = "department"
 """The field of `other` that names a question's clinical department."""
 _IMPORTED_AS = {"科室": DEPARTMENT, "难度": "difficulty"}
+
+
+class _Answered(msgspec.Struct):
+    answer: object = None
+
+
+_ANSWERED = msgspec.json.Decoder(_Answered)
+_UNREAD = object()
 
 
 class Row:
@@ -63,7 +73,9 @@ class Row:
 
     @property
     def answer(self) -> object:
-        answer = self.fields.get("answer")
+        answer = _answer_alone(self.raw) if self._fields is None else _UNREAD
+        if answer is _UNREAD:
+            answer = self.fields.get("answer")
         return None if is_blank(answer) else answer
 
     @property
@@ -108,6 +120,14 @@ class Row:
             tuple(map(str, options)) if isinstance(options, list) else (),
             dataset.sections if dataset else (),
         )
+
+
+def _answer_alone(raw: bytes) -> object:
+    """Scoring needs nothing else of an answered row, and its question is most of the line."""
+    try:
+        return _ANSWERED.decode(raw).answer
+    except (ValueError, msgspec.DecodeError):
+        return _UNREAD
 
 
 def fault_of(fields: dict[str, Any]) -> str | None:
