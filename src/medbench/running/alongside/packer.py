@@ -24,7 +24,7 @@ from medbench.suites.suite import Suite
 ALONGSIDE_FROM_ROWS = 500
 """Below this, starting a process costs about what it saves."""
 _BATCH_BYTES = 100_000
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.05
 _STALLED_SECONDS = 5.0
 
 
