@@ -90,7 +90,8 @@ class Packer:
             # A program may have chosen to die of a broken pipe, but not of ours.
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
         sizes = {name: len(file.rows) for name, file in self._suite.files.items()}
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+        # A fault that is not the worker's own comes up again when the run packs for itself.
+        with contextlib.suppress(Exception):
             with cast(IO[bytes], worker.stdin) as pipe:
                 pickle.dump(Plan(str(self._path), self._suite.layout, sizes), pipe)
                 for batch in batches:
