@@ -1,6 +1,5 @@
 """Packing and checking in a second process, while the model is asked, gives what doing so afterwards does."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -26,7 +25,7 @@ def packed_afterwards(monkeypatch):
     monkeypatch.setattr(packer, "ALONGSIDE_FROM_ROWS", 0)
     monkeypatch.setattr(packer, "_BATCH_BYTES", 1_000)
     monkeypatch.setattr(packer, "_STALLED_SECONDS", 60)
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(packer, "_cores", lambda: 2)
     monkeypatch.setattr(
         closing, "write_submission", lambda path, *rest: (paths.append(path), write_submission(path, *rest))
     )
@@ -139,7 +138,7 @@ def test_a_worker_that_stands_still_is_not_waited_for(
 
 
 def test_a_worker_that_dies_while_it_hands_over_leaves_no_half_zip(suite, tmp_path, monkeypatch):
-    script = "import pickle, sys; sys.stdin.buffer.read(); pickle.dump('check', sys.stdout.buffer); exit(1)"
+    script = "import pickle, sys; sys.stdin.buffer.read(); pickle.dump(('check', 9), sys.stdout.buffer)"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     monkeypatch.setattr(
         packer, "_start_worker", lambda: subprocess.Popen([sys.executable, "-c", script], **pipes)
@@ -176,3 +175,15 @@ def test_a_file_in_the_current_folder_is_not_imported(suite, tmp_path, monkeypat
 def test_a_program_that_embeds_python_is_not_started_again(suite, tmp_path, monkeypatch, workers):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "ward-app"))
     assert medbench.run(suite, "baseline", tmp_path / "run").check.ok and workers == [None]
+
+
+def test_a_zip_that_is_handed_over_short_is_not_used(suite, tmp_path, monkeypatch, packed_afterwards):
+    monkeypatch.setattr(packer.shutil, "copyfileobj", lambda source, target: target.write(source.read()[9:]))
+    result = medbench.run(suite, "baseline", tmp_path / "run")
+    assert packed_afterwards and zipfile.ZipFile(result.submission).testzip() is None
+
+
+def test_a_dataset_whose_name_reads_back_otherwise_is_still_reported(tmp_path):
+    suite = write(tmp_path / "suite", {"ward\\one": [row("甲")]})
+    result = medbench.run(suite, "baseline", tmp_path / "run")
+    assert not result.check.ok and result.check == medbench.check(suite, result.submission)

@@ -13,11 +13,14 @@ from pathlib import Path
 from typing import IO, cast
 
 from medbench.checking.results import Check
+from medbench.errors import InputError
 from medbench.reply import Stop
 from medbench.running.alongside.messages import Answered, Plan
 from medbench.running.jobs import is_to_ask
 from medbench.scoring import parallel
 from medbench.suites.atomic import replacing
+from medbench.suites.containers import open_container
+from medbench.suites.layouts import dataset_files
 from medbench.suites.run_format import Journal
 from medbench.suites.suite import Suite
 
@@ -38,11 +41,11 @@ class Packer:
         self._asking_ended = threading.Event()
         self._sent = 0
         self._sent_cut_as_answer = False
-        self._check: Check | None = None
+        self._result: tuple[Check, int] | None = None
 
     def start(self) -> None:
         """As early as may be, since the worker takes a while to be ready."""
-        if self._suite.row_count >= ALONGSIDE_FROM_ROWS and (os.cpu_count() or 1) > 1:
+        if self._suite.row_count >= ALONGSIDE_FROM_ROWS and _cores() > 1:
             self._worker = _start_worker()
         # A small suite's worker is done too soon to be in anything's way.
         if self._worker and self._suite.row_count >= parallel.PARALLEL_FROM_ROWS:
@@ -66,14 +69,17 @@ class Packer:
         while self._feeder.is_alive() and self._sent != sent_before:
             sent_before = self._sent
             self._feeder.join(_STALLED_SECONDS)
-        if self._check is None or (self._sent_cut_as_answer and journal.starts_in_reasoning):
+        if self._result is None or (self._sent_cut_as_answer and journal.starts_in_reasoning):
             return None
-        with contextlib.suppress(EOFError):
+        check, size = self._result
+        with contextlib.suppress(EOFError, InputError):
             with replacing(self._path) as target:
                 shutil.copyfileobj(cast(IO[bytes], self._worker.stdout), target)
-                if self._worker.wait():
+                if target.tell() != size:
                     raise EOFError
-            return self._check
+            # The worker has read back each line, but not the names of the files.
+            if dataset_files(open_container(self._path)).keys() == self._suite.files.keys():
+                return check
         return None
 
     def close(self) -> None:
@@ -98,7 +104,7 @@ class Packer:
                     pickle.dump(batch, pipe)
                     pipe.flush()
                     self._sent += len(batch)
-            self._check = pickle.load(cast(IO[bytes], worker.stdout))
+            self._result = pickle.load(cast(IO[bytes], worker.stdout))
 
     def _batches(self, journal: Journal, max_tokens: int) -> Iterator[list[Answered]]:
         """The rows in order, waiting for each until nothing will ask it again."""
@@ -126,6 +132,10 @@ class Packer:
                 return False
             has_ended = self._asking_ended.wait(_POLL_SECONDS)
         return True
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _start_worker() -> subprocess.Popen[bytes] | None:

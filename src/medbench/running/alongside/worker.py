@@ -1,4 +1,4 @@
-"""The second process. It is given a `Plan`, then lists of `Answered`; it gives a `Check`, then the zip."""
+"""The second process. It gets a `Plan` and lists of `Answered`, and gives a `Check`, a size and the zip."""
 
 import os
 import pickle
@@ -49,14 +49,16 @@ def _serve(given: BinaryIO, result: BinaryIO) -> None:
     plan = pickle.load(given)
     rows = chain.from_iterable(iter(lambda: pickle.load(given), None))
     with tempfile.TemporaryFile() as packed:
-        pickle.dump(pack_and_check(plan, rows, packed), result)
+        check = pack_and_check(plan, rows, packed)
+        pickle.dump((check, packed.tell()), result)
         packed.seek(0)
         shutil.copyfileobj(packed, result)
-    result.flush()
 
 
 if __name__ == "__main__":
     collect_rarely()
-    _serve(sys.stdin.buffer, sys.stdout.buffer)
+    # Under PYTHONUNBUFFERED, Python's own stdout drops the rest of a write that a signal interrupts.
+    with os.fdopen(sys.stdout.fileno(), "wb") as stdout:
+        _serve(sys.stdin.buffer, stdout)
     # The run is waiting, and need not wait for Python to tidy up.
     os._exit(0)
