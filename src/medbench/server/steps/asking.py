@@ -31,7 +31,7 @@ def ask(step: Ask) -> Asked:
                 break
     questions, journal = load_suite(folder / QUESTIONS), read_journal(folder / RUN)
     return Asked(
-        rows=sum(len(file.rows) for file in questions.files.values()),
+        rows=questions.row_count,
         unanswered=len(remaining(questions, journal, DEFAULT_MAX_TOKENS)),
         has_begun=bool(journal.entries),
     )
