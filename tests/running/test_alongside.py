@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 
 import pytest
@@ -148,7 +149,14 @@ def test_a_worker_that_dies_while_it_hands_over_leaves_no_half_zip(suite, tmp_pa
 
 
 def test_a_long_backlog_is_left_to_all_the_cores(suite, tmp_path, monkeypatch, packed_afterwards):
-    monkeypatch.setattr(packer.Packer, "follow", lambda *_: None)
+    feed = packer.Packer._feed
+
+    def feed_late(self, *given):
+        self._asking_ended.wait()
+        time.sleep(0.5)
+        feed(self, *given)
+
+    monkeypatch.setattr(packer.Packer, "_feed", feed_late)
     monkeypatch.setattr(parallel, "PARALLEL_FROM_ROWS", 10)
     assert packed_afterwards == [medbench.run(suite, "baseline", tmp_path / "run").submission]
 
