@@ -17,8 +17,8 @@ from harness import BASELINE, HERE, MEDBENCH, measure, peer, stub
 from pool import make_pool
 
 import medbench
+from medbench.extraction.tokens import token_sequences, tokens
 from medbench.metrics.overlap import rouge_l
-from medbench.readers.tokens import token_sequences, tokens
 
 AT_ONCE = 64
 REPEATS = 5

@@ -15,8 +15,8 @@ from medbench.building.importing import import_source
 from medbench.building.sources import read_source
 from medbench.building.suite_folder import SuiteFolder
 from medbench.catalog import DATASETS, Kind
-from medbench.readers.folding import fold
-from medbench.readers.tokens import tokens
+from medbench.extraction.folding import fold
+from medbench.extraction.tokens import tokens
 
 TYPES = dict(
     zip(

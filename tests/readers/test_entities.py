@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
 from medbench.readers.entities import ENTITY_TYPES, read_entities
-from medbench.readers.folding import fold
 
 NAMES = st.text("肺炎发热胸片ABx19-", min_size=1, max_size=5).map("甲{}".format)
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
 from medbench.readers.events import read_events
-from medbench.readers.folding import fold
 
 KEYS = ("主体词", "发生状态", "描述词", "解剖部位")
 WORDS = st.text("痛肿胀ABx19-", max_size=4).map("甲{}".format)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
 from medbench.readers.fields import asked_fields, read_fields
-from medbench.readers.folding import fold
 
 LISTED = "请填写这些字段：\n- 脉搏(次/分)\n- 压痛\n- 诊断\n"
 NAMES = st.text("温压脉abc/1", max_size=4).map("项{}".format)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.labels import CRITERIA_LABELS, read_label
 
 PROMPT = (

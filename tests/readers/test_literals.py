@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medbench.readers.literals import MAX_DEPTH, find_literals, parse_literal, strings_in
+from medbench.extraction.literals import MAX_DEPTH, find_literals, parse_literal, strings_in
 
 SCALARS = st.none() | st.booleans() | st.integers(-(10**18), 10**18) | st.floats(-1e9, 1e9) | st.text()
 VALUES = st.recursive(

@@ -1,6 +1,6 @@
 import pytest
 
-from medbench.readers.markup import (
+from medbench.extraction.markup import (
     is_none,
     is_unknown,
     plain_lines,

@@ -1,6 +1,6 @@
 import pytest
 
-from medbench.readers.reasoning import without_reasoning
+from medbench.extraction.reasoning import without_reasoning
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medbench.catalog import Kind
+from medbench.extraction import markup
+from medbench.extraction.folding import fold_width
+from medbench.extraction.patterns import on_demand
 from medbench.question import Question
-from medbench.readers import markup
 from medbench.readers.asides.wording import places_in, squeeze
-from medbench.readers.folding import fold_width
 from medbench.readers.labels import read_label
 from medbench.readers.names import statements
 from medbench.readers.options import offered, option_texts, options_of
 from medbench.readers.options.plain import plain, plain_text
-from medbench.readers.patterns import on_demand
 
 NEVER = re.compile("(?!)")
 MARKS = [

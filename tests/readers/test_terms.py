@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.terms import read_terms
 
 TERMS = ["胃溃疡", "胃溃疡伴出血", "贫血", "关节脱位、扭伤和劳损", "肾病,3期", "肾病", "内瘤变II级[CINII级]"]

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medbench.readers.folding import PLAIN_MARKS, WIDE_MARKS, fold
+from medbench.extraction.folding import PLAIN_MARKS, WIDE_MARKS, fold
+from medbench.extraction.tokens import token_sequences, tokens
 from medbench.readers.refusals import is_refusal
-from medbench.readers.tokens import token_sequences, tokens
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.triples import RELATIONS, read_triples
 
 KEYS = ("关系类型", "头实体", "尾实体")

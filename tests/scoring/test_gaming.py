@@ -6,11 +6,11 @@ from builders import sample_rows
 
 import medbench
 from medbench.catalog import DATASETS, Kind
+from medbench.extraction.tokens import tokens
 from medbench.question import Question
 from medbench.readers.departments import candidate_departments
 from medbench.readers.entities import ENTITY_TYPES
 from medbench.readers.fields import asked_fields
-from medbench.readers.tokens import tokens
 
 NAMES = [name for name, dataset in DATASETS.items() if "v1" in dataset.metrics]
 OPEN = {name for name in NAMES if DATASETS[name].kind is Kind.TEXT}

@@ -8,10 +8,10 @@ from sacrebleu.metrics import BLEU
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
+from medbench.extraction.tokens import token_sequences, tokens
 from medbench.metrics import METRICS
 from medbench.metrics.metric import Mark
 from medbench.metrics.overlap import overlap
-from medbench.readers.tokens import token_sequences, tokens
 
 LABELS = "甲乙丙丁戊"
 labels = st.sampled_from(LABELS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from medbench.readers.folding import fold_width
+from medbench.extraction.folding import fold_width
 
 _COUNT = r"[一两二三四五\d]"
 _ITEM = "[者项个种条]"

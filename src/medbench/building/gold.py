@@ -7,11 +7,11 @@ from typing import Any
 
 from medbench.building.prompts import letters_answer
 from medbench.catalog import Kind
+from medbench.extraction.folding import fold, fold_width
+from medbench.extraction.literals import parse_literal
+from medbench.extraction.markup import plain_lines, split_label
 from medbench.question import Question
-from medbench.readers.folding import fold, fold_width
 from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
-from medbench.readers.literals import parse_literal
-from medbench.readers.markup import plain_lines, split_label
 from medbench.readers.reading import Items
 
 Spell = Callable[[str], str]

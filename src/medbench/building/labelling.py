@@ -11,8 +11,8 @@ from medbench.building.gold import stored_gold
 from medbench.building.offers import with_candidates
 from medbench.building.prompts import compose, lettered
 from medbench.catalog import Dataset, Kind
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.kinds import as_text, read_items
 from medbench.readers.options import options_of
 from medbench.suites.rows import is_blank

@@ -7,9 +7,9 @@ from rapidfuzz import fuzz, process
 
 from medbench.building.drafts import Draft
 from medbench.catalog import Kind
+from medbench.extraction.folding import fold
 from medbench.question import Question
 from medbench.readers.faults import FAULT_TYPES, read_faults
-from medbench.readers.folding import fold
 from medbench.readers.labels import CRITERIA_LABELS
 from medbench.readers.prognosis import OUTCOMES
 

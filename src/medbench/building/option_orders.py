@@ -8,8 +8,8 @@ from typing import Any
 from medbench.building.cross_references import free_options, stem_names_an_option
 from medbench.building.prompts import lettered, letters_answer
 from medbench.catalog import Kind
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.options import options_of
 from medbench.readers.options.offered import layout_of
 

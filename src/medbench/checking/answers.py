@@ -11,12 +11,12 @@ import msgspec
 
 from medbench.catalog import Dataset, Kind
 from medbench.checking.forms import form_missed
+from medbench.extraction.literals import find_literals
+from medbench.extraction.reasoning import without_reasoning
 from medbench.question import Question
 from medbench.readers.asides.error_messages import is_error_message
 from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
-from medbench.readers.literals import find_literals
 from medbench.readers.options import options_of
-from medbench.readers.reasoning import without_reasoning
 from medbench.readers.refusals import is_refusal
 from medbench.reply import Stop
 from medbench.scoring.circular import circle_of, option_key

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 
 from medbench.catalog import Kind
+from medbench.extraction.literals import parse_literal
 from medbench.question import Question
 from medbench.readers.departments import candidate_departments
 from medbench.readers.entities import ENTITY_TYPES
 from medbench.readers.labels import candidate_labels
-from medbench.readers.literals import parse_literal
 
 _LETTERS = r"[A-Z](?: ?[,，、]? ?[A-Z])*"
 _IN_BRACKETS = re.compile(rf"<{_LETTERS}>。?")

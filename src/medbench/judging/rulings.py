@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from medbench.extraction.folding import fold_width
+from medbench.extraction.literals import find_literals
+from medbench.extraction.reasoning import without_reasoning
 from medbench.judging.requests import Request
-from medbench.readers.folding import fold_width
-from medbench.readers.literals import find_literals
-from medbench.readers.reasoning import without_reasoning
 
 HIGHEST_GRADE = 5
 

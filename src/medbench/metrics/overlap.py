@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
+from medbench.extraction.tokens import has_word, token_sequences
 from medbench.readers.reading import Sections
-from medbench.readers.tokens import has_word, token_sequences
 
 ORDERS = 4
 

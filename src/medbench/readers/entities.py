@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import find_literals, strings_in
+from medbench.extraction.markup import Line, plain_lines, split_label, table_cells
 from medbench.question import Question
-from medbench.readers.folding import fold
-from medbench.readers.literals import find_literals, strings_in
-from medbench.readers.markup import Line, plain_lines, split_label, table_cells
 from medbench.readers.reading import Item, Items, Reading
 from medbench.readers.structured.passages import read_answer
 from medbench.readers.structured.records import Found, Labels, containers_in, gather, is_wrapped_none

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import strings_in
+from medbench.extraction.markup import is_none, plain_lines
 from medbench.question import Question
-from medbench.readers.folding import fold
-from medbench.readers.literals import strings_in
-from medbench.readers.markup import is_none, plain_lines
 from medbench.readers.reading import Item, Items, Reading
 from medbench.readers.structured.passages import read_answer
 from medbench.readers.structured.records import (

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from medbench.extraction.folding import fold, fold_width
+from medbench.extraction.literals import MAX_DEPTH, find_literals, strings_in
+from medbench.extraction.markup import is_none, plain_lines, split_label, table_cells
+from medbench.extraction.patterns import on_demand
 from medbench.question import Question
 from medbench.readers.asides.copies import without_examples
-from medbench.readers.folding import fold, fold_width
-from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
-from medbench.readers.markup import is_none, plain_lines, split_label, table_cells
 from medbench.readers.names.candidates import offered_names
-from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Items, Reading
 from medbench.readers.structured.passages import read_answer
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import MAX_DEPTH, Literal, find_literals, strings_in
+from medbench.extraction.markup import Line, is_unknown, plain_lines
+from medbench.extraction.patterns import on_demand
 from medbench.question import Question
 from medbench.readers.asides.remarks import is_remark_label, without_bracketed_remarks
-from medbench.readers.folding import fold
-from medbench.readers.literals import MAX_DEPTH, Literal, find_literals, strings_in
-from medbench.readers.markup import Line, is_unknown, plain_lines
-from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Items, Reading
 from medbench.readers.structured.asked import (
     NAME_KEYS,

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.names import Vocabulary, read_names
 from medbench.readers.names.candidates import offered_names
 from medbench.readers.reading import Items, Reading

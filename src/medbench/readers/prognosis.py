@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from medbench.extraction.folding import fold, fold_width
+from medbench.extraction.literals import MAX_DEPTH, strings_in
+from medbench.extraction.markup import plain_lines, table_cells
+from medbench.extraction.patterns import on_demand
 from medbench.question import Question
 from medbench.readers.asides.copies import without_examples
 from medbench.readers.asides.echoes import outside_echoes
 from medbench.readers.asides.error_messages import is_error_message
-from medbench.readers.folding import fold, fold_width
-from medbench.readers.literals import MAX_DEPTH, strings_in
-from medbench.readers.markup import plain_lines, table_cells
 from medbench.readers.names.candidates import offered_names
-from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Items, Reading
 
 OUTCOME, REASONS = "预测结局", "理由"

@@ -1,6 +1,6 @@
 """Whether an open answer is only a refusal."""
 
-from medbench.readers.patterns import on_demand
+from medbench.extraction.patterns import on_demand
 
 _CLAUSE_END = on_demand(r"[，。,.!！;；\n]+")
 _DECLINES = on_demand(

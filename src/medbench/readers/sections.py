@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from medbench.extraction.literals import MAX_DEPTH, find_literals, strings_in
+from medbench.extraction.markup import is_none, split_label
+from medbench.extraction.patterns import on_demand
 from medbench.question import Question
 from medbench.readers.asides.copies import blank_out, without_copied_lines, without_whole_prompt
-from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
-from medbench.readers.markup import is_none, split_label
-from medbench.readers.patterns import on_demand
 from medbench.readers.reading import Reading, Sections
 from medbench.readers.report.outline import heading_of, outline
 from medbench.readers.report.unfilled import is_unfilled

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import find_literals, strings_in
+from medbench.extraction.markup import Line, is_none, plain_lines, split_outside_brackets, table_cells
 from medbench.question import Question
-from medbench.readers.folding import fold
-from medbench.readers.literals import find_literals, strings_in
-from medbench.readers.markup import Line, is_none, plain_lines, split_outside_brackets, table_cells
 from medbench.readers.reading import Item, Items, Reading
 from medbench.readers.structured.passages import read_answer
 from medbench.readers.structured.records import (

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from medbench.catalog import Kind
+from medbench.extraction.folding import fold
 from medbench.question import Question
-from medbench.readers.folding import fold
 from medbench.readers.options import option_texts
 from medbench.suites.rows import Row, prompt_bytes
 from medbench.suites.suite import QuestionFile

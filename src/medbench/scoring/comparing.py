@@ -7,14 +7,14 @@ from functools import lru_cache
 import msgspec
 
 from medbench.catalog import Kind
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import parse_literal, strings_in
 from medbench.metrics.metric import Mark
 from medbench.metrics.overlap import overlap
 from medbench.question import Question
 from medbench.readers.asides.error_messages import is_error_message
-from medbench.readers.folding import fold
 from medbench.readers.kinds import TEXT_KINDS, read_items, read_text
 from medbench.readers.labels import candidate_labels
-from medbench.readers.literals import parse_literal, strings_in
 from medbench.readers.reading import Item, Items, Reading, Sections
 from medbench.readers.refusals import is_refusal
 from medbench.suites.rows import is_blank

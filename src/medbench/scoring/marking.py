@@ -6,10 +6,10 @@ import msgspec
 
 from medbench.catalog import Dataset, Kind
 from medbench.errors import InputError
+from medbench.extraction.reasoning import without_reasoning
 from medbench.metrics.keypoints import points_of
 from medbench.metrics.metric import Mark
 from medbench.readers.kinds import as_text
-from medbench.readers.reasoning import without_reasoning
 from medbench.readers.residue import without_residue
 from medbench.reply import Stop
 from medbench.scoring.circular import circle_of

@@ -1,6 +1,6 @@
 """What of an answer is there to be read."""
 
-from medbench.readers.reasoning import without_reasoning
+from medbench.extraction.reasoning import without_reasoning
 from medbench.readers.residue import without_residue
 from medbench.reply import Stop
 from medbench.suites.answers import Answer

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from medbench.errors import InputError
-from medbench.readers.reasoning import omits_opening_tag, without_reasoning
+from medbench.extraction.reasoning import omits_opening_tag, without_reasoning
 from medbench.reply import Reply, Stop
 from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.matching import Key

@@ -7,7 +7,7 @@ from medbench.building.drafts import Draft
 from medbench.building.native import golds
 from medbench.building.native.formats import Format
 from medbench.building.native.items import field, has_keys, kept, list_at, mostly, text_at, texts_at
-from medbench.readers.folding import fold, unquote
+from medbench.extraction.folding import fold, unquote
 from medbench.readers.labels import CRITERIA_LABELS
 
 _CRITERIA = {

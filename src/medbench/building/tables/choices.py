@@ -9,7 +9,7 @@ from medbench.building.prompts import letters_answer
 from medbench.building.tables.cells import text_of
 from medbench.building.tables.headers import LETTERS
 from medbench.building.tables.lists import as_value, split_list
-from medbench.readers.folding import fold
+from medbench.extraction.folding import fold
 
 Letters = frozenset[str]
 

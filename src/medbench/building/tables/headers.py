@@ -7,8 +7,8 @@ from string import ascii_uppercase
 
 from medbench.catalog import Dataset, Kind
 from medbench.errors import InputError
+from medbench.extraction.folding import fold_width
 from medbench.readers.faults import CORRECTION, FAULT_TYPE
-from medbench.readers.folding import fold_width
 from medbench.readers.prognosis import OUTCOME, REASONS
 
 QUESTION, CASE, ANSWER, OPTIONS, POINTS = "question", "case", "answer", "options", "points"

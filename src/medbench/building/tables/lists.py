@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from medbench.building.tables.cells import sure_text
-from medbench.readers.markup import split_outside_brackets
+from medbench.extraction.markup import split_outside_brackets
 
 _TYPED_BREAK = re.compile(r"(?:\\r)?\\n|<br ?/?>|\r")
 # Not the start of 1.5 mg or of -20℃.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from medbench.building.tables.cells import RowFault, sure_text
 from medbench.building.tables.headers import LETTERS
 from medbench.building.tables.lists import as_value, split_list, with_line_breaks
-from medbench.readers.folding import fold, fold_width
+from medbench.extraction.folding import fold, fold_width
 
 _MARK = re.compile(
     r"[(（\[【]?(?P<letter>[A-Za-zＡ-Ｚ])(?P<closer>[)）\]】][.．:：、]?| ?[.．:：、]|(?=[^\S\n])|(?=\n|$))"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from medbench.extraction.markup import Line, is_none, plain_lines, split_outside_brackets, strip_marks
 from medbench.metrics.keypoints.denials import denies_a_list, is_bare_denial
-from medbench.readers.markup import Line, is_none, plain_lines, split_outside_brackets, strip_marks
 
 _WORD = re.compile(r"[^\W_]")
 _NUMBER_IN_LINE = re.compile(

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from medbench.extraction.folding import fold_width
 from medbench.metrics.keypoints.denials import spans
 from medbench.metrics.keypoints.points import all_clauses
 from medbench.metrics.keypoints.quantities import QUANTITY, canonical
 from medbench.metrics.keypoints.vocabulary import FILLERS, SYNONYMS
-from medbench.readers.folding import fold_width
 
 _REWRITES = dict.fromkeys(FILLERS, ()) | SYNONYMS
 _PHRASES = sorted((word for word in _REWRITES if not word.isascii() and len(word) > 1), key=len, reverse=True)

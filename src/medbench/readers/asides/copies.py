@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
 
+from medbench.extraction.literals import find_literals
+from medbench.extraction.markup import Line, plain_lines
 from medbench.readers.asides.wording import (
     SHARED_LINES,
     places_in,
@@ -12,8 +14,6 @@ from medbench.readers.asides.wording import (
     squeezed_lines,
     written_lines,
 )
-from medbench.readers.literals import find_literals
-from medbench.readers.markup import Line, plain_lines
 
 _TELLING_LENGTH = 12
 """A shorter line may match the prompt by chance."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
+from medbench.extraction.markup import plain_lines, split_heading
 from medbench.readers.asides.wording import SHARED_LINES, places_in, squeeze, squeezed_lines
-from medbench.readers.markup import plain_lines, split_heading
 
 _EXAMPLE = re.compile(
     r"(?:另?一个|再举一个?|更多|其他)?(?:任务)?(?:示例|例子|举例|例如|例)[\d一二三四五]{0,2}(?:如下)?"

@@ -2,7 +2,7 @@
 
 import re
 
-from medbench.readers.literals import parse_literal
+from medbench.extraction.literals import parse_literal
 
 _LONGEST = 4000
 _MESSAGE_KEYS = frozenset(["error", "message", "msg", "detail", "errmsg", "error_msg"])

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from medbench.readers.folding import unquote
-from medbench.readers.markup import split_outside_brackets, strip_marks
+from medbench.extraction.folding import unquote
+from medbench.extraction.markup import split_outside_brackets, strip_marks
 
 _HEADING_END = re.compile(r":|：|列表(?=\n)|选项(?=\n)")
 _CLAUSE_END = re.compile(r"[\n。？！；:：]")

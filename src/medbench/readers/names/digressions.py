@@ -2,9 +2,9 @@
 
 import re
 
+from medbench.extraction.markup import Line, plain_lines, split_label
 from medbench.readers.asides.copies import blank_out, prompt_lines
 from medbench.readers.asides.wording import squeeze
-from medbench.readers.markup import Line, plain_lines, split_label
 from medbench.readers.names.lists import leading_names
 from medbench.readers.names.vocabulary import Vocabulary
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from medbench.readers.literals import MAX_DEPTH, find_literals, strings_in
+from medbench.extraction.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.readers.names.lists import leading_names, says_none
 from medbench.readers.names.ranking import REVISES, Statement, Strength
 from medbench.readers.names.vocabulary import Vocabulary

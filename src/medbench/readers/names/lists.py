@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from medbench.readers.folding import fold_width
-from medbench.readers.markup import is_none, split_outside_brackets
+from medbench.extraction.folding import fold_width
+from medbench.extraction.markup import is_none, split_outside_brackets
 from medbench.readers.names.vocabulary import Vocabulary
 
 _WRAPPERS = " \t\u3000\"'“”‘’「」『』<>＜＞《》【】*`$。."

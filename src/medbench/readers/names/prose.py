@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from medbench.readers.folding import fold_width
+from medbench.extraction.folding import fold_width
+from medbench.extraction.patterns import on_demand
 from medbench.readers.names.lists import REJECTION
 from medbench.readers.names.vocabulary import Vocabulary
-from medbench.readers.patterns import on_demand
 
 _NAME = "\0"
 """Stands in for a name, so that the words inside names are not read as the sentence's own."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from medbench.extraction.markup import Line, plain_lines, split_label, table_cells
 from medbench.readers.asides.copies import blank_out, without_copied_lines, without_whole_prompt
 from medbench.readers.asides.error_messages import is_error_message
-from medbench.readers.markup import Line, plain_lines, split_label, table_cells
 from medbench.readers.names.digressions import without_other_questions
 from medbench.readers.names.json_values import literal_statements, read_value
 from medbench.readers.names.lists import REJECTION, NameList, leading_names

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from medbench.readers.folding import fold, fold_width
+from medbench.extraction.folding import fold, fold_width
 
 _SENTENCE_MARK = re.compile(r"[。！？!?:：；;<>{}]|\.\s|\.\.|…")
 _SENTENCE_WORD = re.compile(

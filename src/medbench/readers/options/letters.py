@@ -2,8 +2,8 @@
 
 import re
 
+from medbench.extraction.folding import fold_width
 from medbench.question import Question
-from medbench.readers.folding import fold_width
 from medbench.readers.options.offered import alphabet, options_of
 from medbench.readers.reading import Items
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from medbench.extraction.folding import fold_width
 from medbench.readers.asides.wording import SHARED_LINES
-from medbench.readers.folding import fold_width
 
 LETTERED, NAMED = "§", "¤"
 """Stand-ins for options cited with their letters, and by their text alone."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
+from medbench.extraction.folding import fold
+from medbench.extraction.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
+from medbench.extraction.patterns import on_demand
 from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
-from medbench.readers.folding import fold
-from medbench.readers.markup import Line, plain_lines, split_label, strip_emphasis, table_cells
-from medbench.readers.patterns import on_demand
 from medbench.readers.report.unfilled import is_unfilled
 
 _SIMPLIFIED = str.maketrans("訴現輔檢診斷議個", "诉现辅检诊断议个")

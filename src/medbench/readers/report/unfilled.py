@@ -1,8 +1,8 @@
 """Tells a section that says nothing (无特殊, 对话中未提及) from one that denies something (无发热)."""
 
-from medbench.readers.folding import fold
-from medbench.readers.markup import is_none
-from medbench.readers.patterns import on_demand
+from medbench.extraction.folding import fold
+from medbench.extraction.markup import is_none
+from medbench.extraction.patterns import on_demand
 
 _SOURCE = "患者|患儿|病人|家长|家属|医生|对话|文本|记录|资料|根据|对于|关于|[在中的]|目前|暂时?|[尚均也并]"
 _FILLER = (

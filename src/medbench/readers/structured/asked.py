@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import Literal, find_literals, strings_in
+from medbench.extraction.markup import plain_lines, split_outside_brackets
+from medbench.extraction.patterns import on_demand
 from medbench.question import Question
-from medbench.readers.folding import fold
-from medbench.readers.literals import Literal, find_literals, strings_in
-from medbench.readers.markup import plain_lines, split_outside_brackets
-from medbench.readers.patterns import on_demand
 
 _ASKED_IN_A_SENTENCE = on_demand(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
 _ASKED_ON_A_LINE = on_demand(r"^.{0,8}字段[:：]([^\n。:：]{1,1000}+)。?$", re.MULTILINE)

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from medbench.extraction.folding import fold, unquote
+from medbench.extraction.markup import Line, split_label, split_outside_brackets, table_cells
+from medbench.extraction.patterns import on_demand
 from medbench.readers.asides.remarks import is_bracketed_remark, is_remark_label
-from medbench.readers.folding import fold, unquote
-from medbench.readers.markup import Line, split_label, split_outside_brackets, table_cells
-from medbench.readers.patterns import on_demand
 
 _LONGEST_NAME = 40
 _BRACKETED = on_demand(r"([^(（]++)[(（](.*)[)）]")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
+from medbench.extraction.markup import Line, is_none, plain_lines, split_heading
 from medbench.readers.asides.echoes import outside_echoes
 from medbench.readers.asides.error_messages import is_error_message
 from medbench.readers.asides.remarks import is_remark_label
-from medbench.readers.markup import Line, is_none, plain_lines, split_heading
 from medbench.readers.reading import Items, Reading
 
 _FINAL = re.compile(r".{0,12}(?:最终|[修更]正后?)的?.{0,3}(?:答案|结果|输出)(?:如下|为|是)?")

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import msgspec
 
+from medbench.extraction.folding import fold
+from medbench.extraction.literals import MAX_DEPTH, find_literals
+from medbench.extraction.markup import Line, split_heading, split_outside_brackets, table_cells
 from medbench.readers.asides.remarks import is_remark_label
-from medbench.readers.folding import fold
-from medbench.readers.literals import MAX_DEPTH, find_literals
-from medbench.readers.markup import Line, split_heading, split_outside_brackets, table_cells
 from medbench.readers.reading import Item, Items, Reading
 from medbench.readers.structured.values import bare_value
 

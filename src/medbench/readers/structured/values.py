@@ -2,9 +2,9 @@
 
 import re
 
+from medbench.extraction.literals import parse_literal, strings_in
+from medbench.extraction.markup import is_none, split_outside_brackets
 from medbench.readers.asides.remarks import without_remarks
-from medbench.readers.literals import parse_literal, strings_in
-from medbench.readers.markup import is_none, split_outside_brackets
 
 _QUOTES = '"“”'
 _SEPARATORS = " \t\u3000。，,；;、|"

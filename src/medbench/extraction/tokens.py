@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import chain, cycle
 
-from medbench.readers.folding import PLAIN_MARKS, WIDE_MARKS, fold_width, narrow_marks
-from medbench.readers.patterns import on_demand
+from medbench.extraction.folding import PLAIN_MARKS, WIDE_MARKS, fold_width, narrow_marks
+from medbench.extraction.patterns import on_demand
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _LETTER = rf"[^{_HAN}\W_]"

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from medbench.readers.folding import fold
+from medbench.extraction.folding import fold
 
 # Models also break lines with a written \n or <br>; in a table's row these stay inside their cell.
 _LINE = re.compile(
