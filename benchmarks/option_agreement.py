@@ -9,9 +9,9 @@ import argparse
 import json
 from pathlib import Path
 
-from medbench.catalog import Kind
+from reading import read_reply
+
 from medbench.question import Question
-from medbench.readers.options import read_options
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     rows = rows[{"all": slice(None), "odd": slice(0, None, 2), "even": slice(1, None, 2)}[arguments.lines]]
     agreed = false = 0
     for number, row in rows:
-        reading = read_options(row["reply"], Question(row["question"], Kind.OPTION, tuple(row["options"])))
+        reading = read_reply(row["reply"], Question(row["question"], "option", tuple(row["options"])))
         letter = next(iter(reading.value)) if reading and len(reading.value) == 1 else None
         if letter == row["chosen"]:
             agreed += 1

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from medbench.catalog import DATASETS, Kind
-from medbench.metrics.metric import Mark
+from medbench.catalog import DATASETS
+from medbench.metrics.base import Mark
 from medbench.metrics.overlap import overlap
 from medbench.scoring.comparison import compare_evaluations
 from medbench.scoring.intervals import Bootstrap, with_interval
@@ -30,14 +30,14 @@ POPULATION = 5_000
 def one_question(kind, skill, random):
     """Two equal models' marks. A hard question is hard for both."""
     ease = random.beta(4 * skill, 4 * (1 - skill))
-    if kind in (Kind.OPTION, Kind.LABEL):
+    if kind in ("option", "label"):
         gold = frozenset([str(random.integers(10))])
         reads = [gold if random.random() < ease else frozenset([str(random.integers(10))]) for _ in range(2)]
         return [Mark(read == gold, read, gold) for read in reads]
-    size = random.integers(8, 30) if kind is Kind.SECTIONS else random.integers(1, 7)
+    size = random.integers(8, 30) if kind == "sections" else random.integers(1, 7)
     gold = [f"g{number}" for number in range(size)]
     reads = [[item if random.random() < ease else f"x{item}" for item in gold] for _ in range(2)]
-    if kind is Kind.SECTIONS:
+    if kind == "sections":
         return [
             Mark(read == gold, overlap=overlap({"": " ".join(read)}, {"": " ".join(gold)})) for read in reads
         ]

@@ -10,13 +10,14 @@ if TYPE_CHECKING:
     from medbench.checking.checker import check
     from medbench.checking.results import Check
     from medbench.errors import InputError, MedBenchError, ModelError, RunStopped
-    from medbench.judging.judge import Judge
+    from medbench.graders.judge import Judge
     from medbench.models.base import Settings
     from medbench.models.choice import Endpoint
     from medbench.models.replicas.placement import Ray
     from medbench.running.result import RunResult
     from medbench.running.runner import run
     from medbench.scoring.comparison import Comparison, compare
+    from medbench.scoring.one_reply import score_reply
     from medbench.scoring.results import DatasetScore, Outcome, Score, Scores, Verdict
     from medbench.scoring.scorer import score
 
@@ -41,6 +42,7 @@ __all__ = [
     "compare",
     "run",
     "score",
+    "score_reply",
 ]
 
 # Imported on first use, so that `medbench --help` does not wait for numpy.
@@ -49,12 +51,13 @@ _HOMES = {
     "checking.results": ("Check",),
     "scoring.comparison": ("Comparison", "compare"),
     "errors": ("InputError", "MedBenchError", "ModelError", "RunStopped"),
-    "judging.judge": ("Judge",),
+    "graders.judge": ("Judge",),
     "models.base": ("Settings",),
     "models.choice": ("Endpoint",),
     "models.replicas.placement": ("Ray",),
     "running.result": ("RunResult",),
     "running.runner": ("run",),
+    "scoring.one_reply": ("score_reply",),
     "scoring.results": ("DatasetScore", "Outcome", "Score", "Scores", "Verdict"),
     "scoring.scorer": ("score",),
 }

@@ -1,10 +1,10 @@
-"""All that a model or a reader may see of a row. The gold is deliberately not here."""
+"""All that a model or a parser may see of a row. The gold is deliberately not here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
-from medbench.catalog import Kind
+from medbench.catalog import Dataset
 
 
 class Image(NamedTuple):
@@ -19,9 +19,27 @@ ImageLoader: TypeAlias = Callable[[], list[Image]]
 @dataclass(frozen=True, slots=True)
 class Question:
     prompt: str
-    kind: Kind = Kind.TEXT
+    kind: str = "text"
     options: tuple[str, ...] = ()
     """The row's `options` as written, letters included. Empty when they are only in the prompt."""
     sections: tuple[str, ...] = ()
-    """The headings of the form to fill, for `Kind.SECTIONS`."""
+    """The headings of the form to fill in, for a record."""
+    candidates: tuple[str, ...] = ()
+    """The labels, departments, terms or fields on offer. Empty when they are only in the prompt."""
     images: tuple[ImageLoader, ...] = ()
+
+    @classmethod
+    def of(
+        cls, prompt: str, dataset: Dataset | None, options: object = None, candidates: object = None
+    ) -> Self:
+        if isinstance(options, Mapping):
+            options = [f"{letter}. {text}" for letter, text in options.items()]
+        return cls(
+            prompt,
+            dataset.kind if dataset else "text",
+            tuple(map(str, options)) if isinstance(options, list | tuple) else (),
+            dataset.sections if dataset else (),
+            tuple(name for name in candidates if isinstance(name, str))
+            if isinstance(candidates, list | tuple)
+            else (),
+        )

@@ -2,12 +2,12 @@ from collections import Counter
 
 import pytest
 from builders import DISEASES, choice, cli, exam, read_jsonl, row, sample_rows, write
+from medbench.building.instructions import instructions_for
 
 import medbench
 from medbench import InputError
 from medbench.building.builder import build
 from medbench.building.drafts import Draft
-from medbench.building.instructions import instructions_for
 from medbench.building.option_orders import Ordering
 from medbench.building.prompts import compose
 from medbench.catalog import DATASETS

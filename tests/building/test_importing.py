@@ -9,10 +9,8 @@ from medbench.building.drafts import Draft, Skip, Source
 from medbench.building.importing import import_source
 from medbench.building.suite_folder import SuiteFolder
 from medbench.catalog import DATASETS
+from medbench.kinds import KINDS
 from medbench.question import Question
-from medbench.readers.departments import candidate_departments
-from medbench.readers.labels import candidate_labels
-from medbench.readers.terms import candidate_terms
 
 
 def add(suite, dataset, *questions, origin="sheet.csv", replace=False):
@@ -132,11 +130,11 @@ def test_candidates_hold_the_gold_among_wrong_ones(tmp_path):
         return candidates(Question(rows[0]["question"]))
 
     terms = [f"{part}{kind}" for part in "胃肝肺肾脑" for kind in ("炎", "癌", "囊肿")]
-    near = offered("CHIP-CDN", candidate_terms, terms)
+    near = offered("CHIP-CDN", KINDS["terms"].candidates, terms)
     assert len(near) == 6 and "胃炎" in near and all("胃" in term or "炎" in term for term in near)
-    departments = offered("MedHG", candidate_departments, ["心内科"])
+    departments = offered("MedHG", KINDS["departments"].candidates, ["心内科"])
     assert {"心内科", "骨科"} < set(departments) and "心血管内科" not in departments
-    assert len(offered("CHIP-CTC", candidate_labels, ["Age", "疾病"])) == 44
+    assert len(offered("CHIP-CTC", KINDS["label"].candidates, ["Age", "疾病"])) == 44
 
 
 @pytest.mark.parametrize(

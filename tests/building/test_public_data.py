@@ -14,7 +14,7 @@ import medbench
 from medbench.building.importing import import_source
 from medbench.building.sources import read_source
 from medbench.building.suite_folder import SuiteFolder
-from medbench.catalog import DATASETS, Kind
+from medbench.catalog import DATASETS
 from medbench.extraction.folding import fold
 from medbench.extraction.tokens import tokens
 
@@ -179,13 +179,11 @@ def test_a_file_keeps_its_rows_and_their_labels(imported, real_data, tmp_path, f
 
 
 AS_ASKED = {
-    Kind.ENTITIES: lambda gold: "\n".join(
-        f"{name}：{', '.join(gold.get(name, []))}" for name in TYPES.values()
-    ),
-    Kind.TRIPLES: lambda gold: "\n".join("，".join(map("：".join, one.items())) + "。" for one in gold),
-    Kind.EVENTS: repr,
-    Kind.TERMS: "##".join,
-    Kind.DEPARTMENTS: "|".join,
+    "entities": lambda gold: "\n".join(f"{name}：{', '.join(gold.get(name, []))}" for name in TYPES.values()),
+    "triples": lambda gold: "\n".join("，".join(map("：".join, one.items())) + "。" for one in gold),
+    "events": repr,
+    "terms": "##".join,
+    "departments": "|".join,
 }
 
 

@@ -1,10 +1,8 @@
 import pytest
 
 import medbench
-from medbench.readers.departments import candidate_departments
-from medbench.readers.fields import asked_fields
-from medbench.readers.labels import candidate_labels
-from medbench.readers.options import options_of
+from medbench.kinds import KINDS
+from medbench.kinds.options.offered import options_of
 from medbench.suites.suite import load_suite
 
 
@@ -31,10 +29,10 @@ def test_the_baseline_answers_in_form(real_data, tmp_path, track):
         ("LLM", "MedSafety", options_of, 5),
         ("LLM", "MedEthics", options_of, 5),
         ("LLM", "DDx-advanced", options_of, 10),
-        ("LLM", "MedHG", candidate_departments, 15),
-        ("LLM", "SMDoc", asked_fields, 11),
-        ("LLM", "MedInsureCalc", asked_fields, 7),
-        ("Agent", "MedIntentID", candidate_labels, 20),
+        ("LLM", "MedHG", KINDS["departments"].candidates, 15),
+        ("LLM", "SMDoc", KINDS["fields"].candidates, 11),
+        ("LLM", "MedInsureCalc", KINDS["fields"].candidates, 7),
+        ("Agent", "MedIntentID", KINDS["label"].candidates, 20),
     ],
 )
 def test_what_a_question_offers_is_found(real_data, track, name, find, fewest):

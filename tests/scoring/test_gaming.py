@@ -5,17 +5,16 @@ import pytest
 from builders import sample_rows
 
 import medbench
-from medbench.catalog import DATASETS, Kind
+from medbench.catalog import DATASETS
 from medbench.extraction.tokens import tokens
+from medbench.kinds import KINDS
+from medbench.kinds.entities import ENTITY_TYPES
 from medbench.question import Question
-from medbench.readers.departments import candidate_departments
-from medbench.readers.entities import ENTITY_TYPES
-from medbench.readers.fields import asked_fields
 
 NAMES = [name for name, dataset in DATASETS.items() if "v1" in dataset.metrics]
-OPEN = {name for name in NAMES if DATASETS[name].kind is Kind.TEXT}
+OPEN = {name for name in NAMES if DATASETS[name].kind == "text"}
 ROWS = {one["question"]: (DATASETS[name], one) for name in NAMES for one in sample_rows(name)}
-DEPARTMENTS = candidate_departments(Question(sample_rows("MedHG")[0]["question"]))
+DEPARTMENTS = KINDS["departments"].candidates(Question(sample_rows("MedHG")[0]["question"]))
 
 
 def play(tmp_path, trick):
@@ -51,8 +50,8 @@ def test_silence_earns_nothing(tmp_path, silence):
 def test_a_blank_form_earns_nothing(tmp_path):
     def blank(prompt):
         dataset, _ = ROWS[prompt]
-        if dataset.kind is Kind.FIELDS:
-            return "\n".join(f"{name}：未知" for name in asked_fields(Question(prompt)))
+        if dataset.kind == "fields":
+            return "\n".join(f"{name}：未知" for name in KINDS["fields"].candidates(Question(prompt)))
         return "\n".join(f"{heading}：无" for heading in dataset.sections or ENTITY_TYPES)
 
     scores = play(tmp_path, blank)

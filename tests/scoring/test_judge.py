@@ -6,8 +6,7 @@ from builders import answered, cli, row, write
 from scripted_endpoint import ScriptedEndpoint, completion, error
 
 import medbench
-from medbench.judging.requests import grade_request, points_request
-from medbench.judging.rulings import read_ruling
+from medbench.graders.rubric import grade_request, points_request, read_ruling
 
 ROWS = [row(f"题{number}", "参考") for number in range(4)]
 

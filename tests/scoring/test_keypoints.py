@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medbench.metrics.keypoints import clauses_of, met, points_of
+from medbench.graders.words import clauses_of, met, points_of
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from medbench.extraction.tokens import token_sequences, tokens
 from medbench.metrics import METRICS
-from medbench.metrics.metric import Mark
+from medbench.metrics.base import Mark
 from medbench.metrics.overlap import overlap
 
 LABELS = "甲乙丙丁戊"

@@ -3,14 +3,15 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from medbench.building.examples import example_row
 from medbench.building.suite_folder import CREDITS, dataset_path, write_rows
 from medbench.building.variants import Variant, handed_out, vary
 from medbench.errors import InputError
+from medbench.kinds import KINDS
 from medbench.suites.atomic import WriteError, write_file
 from medbench.suites.layouts import EXAMPLE_FILE
-from medbench.suites.suite import SUITE_FILE, SUITE_FORMAT, Suite
+from medbench.suites.suite import SUITE_FILE, SUITE_FORMAT, QuestionFile, Suite
 
 QUESTIONS, KEY = "questions", "key"
 
@@ -59,13 +60,20 @@ def _write(root: Path, suite: Suite, variants: list[Variant], seed: int) -> None
         path = dataset_path(root / QUESTIONS, suite.layout, name)
         write_rows(path, map(handed_out, variant.rows))
         if suite.layout.has_dataset_folders:
-            write_rows(path.with_name(EXAMPLE_FILE), [example_row(name, variant.file.dataset)])
+            write_rows(path.with_name(EXAMPLE_FILE), [_example_row(variant.file)])
     stated = f'format = {SUITE_FORMAT}\nedition = "{suite.edition}"\n'
     write_file(root / QUESTIONS / SUITE_FILE, stated.encode())
     write_file(root / KEY / SUITE_FILE, f"{stated}seed = {seed}\n".encode())
     # The credits say where the answers can be looked up, so they go with the key.
     if (suite.path / CREDITS).is_file():
         shutil.copyfile(suite.path / CREDITS, root / KEY / CREDITS)
+
+
+def _example_row(file: QuestionFile) -> dict[str, Any]:
+    """It shows the form of an answer, and comes from no suite."""
+    answer = KINDS[file.dataset.kind].example_for(file.dataset) if file.dataset else KINDS["text"].example
+    question = "（原题照抄。本文件只示范answer的写法，不是题目，也不必提交。）"
+    return {"question": question, "options": None, "answer": answer, "other": {"source": file.name}}
 
 
 def _move_in(draft: Path, out: Path) -> None:

@@ -1,6 +1,5 @@
 """Adds a source file's questions to a dataset of a labelled suite."""
 
-import difflib
 import hashlib
 import json
 from collections import defaultdict, deque
@@ -11,7 +10,7 @@ from typing import Any
 from medbench.building.drafts import Draft, Skip, Source
 from medbench.building.labelling import has_like_options, label
 from medbench.building.suite_folder import SuiteFolder
-from medbench.catalog import DATASETS, Dataset, find_dataset
+from medbench.catalog import Dataset
 from medbench.errors import InputError
 from medbench.suites.problems import describe_lines
 
@@ -30,14 +29,6 @@ class Imported:
     """Questions that the dataset had already, with another gold."""
     total: int
     path: Path
-
-
-def dataset_named(name: str) -> Dataset:
-    if dataset := find_dataset(name):
-        return dataset
-    close = difflib.get_close_matches(name, DATASETS, n=1)
-    hint = f"did you mean {close[0]}?" if close else "`medbench datasets` lists them"
-    raise InputError(f"no dataset named {name!r}; {hint}")
 
 
 def import_source(

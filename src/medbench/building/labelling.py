@@ -7,17 +7,15 @@ from string import ascii_uppercase
 from typing import Any
 
 from medbench.building.drafts import Draft, Skip
-from medbench.building.gold import stored_gold
-from medbench.building.offers import with_candidates
 from medbench.building.prompts import compose, lettered
-from medbench.catalog import Dataset, Kind
+from medbench.catalog import Dataset
 from medbench.extraction.folding import fold
+from medbench.extraction.literals import as_text, is_blank
+from medbench.kinds import KINDS
+from medbench.kinds.options.offered import options_of
+from medbench.kinds.sheet import RowFault
 from medbench.question import Question
-from medbench.readers.kinds import as_text, read_items
-from medbench.readers.options import options_of
-from medbench.suites.rows import is_blank
 
-_OPTION_KINDS = (Kind.OPTION, Kind.OPTIONS)
 _MARKED_OPTION = re.compile(
     r"[(（【\[](?:正确|(?:正确|标准|参考)?答案)[)）】\]]|答案[:：]|(?<=\w{2})\s*[✓✔√]$"
 )
@@ -25,39 +23,59 @@ _MARKED_OPTION = re.compile(
 
 def label(drafts: Sequence[Draft], dataset: Dataset) -> Iterator[tuple[Draft, dict[str, Any]] | Skip]:
     """Each draft with its row, less `other`; or why it has none."""
-    checked = [_checked(draft, dataset) for draft in drafts]
-    yield from (one for one in checked if isinstance(one, Skip))
-    for draft in with_candidates([one for one in checked if isinstance(one, Draft)], dataset.kind):
+    kind, sound = KINDS[dataset.kind], []
+    for draft in drafts:
+        try:
+            sound.append(_checked(draft, dataset))
+        except RowFault as fault:
+            yield draft.skipped(str(fault))
+    offers = kind.offers([draft.text for draft in sound], [draft.answer for draft in sound])
+    for draft, offer in zip(sound, offers, strict=True):
+        # A prompt that is sent as it is shows no offer of ours.
+        draft = draft if draft.candidates or draft.is_whole_prompt else replace(draft, candidates=offer)
         question = _question(draft, dataset)
-        if fault := _offer_fault(draft, question):
-            yield draft.skipped(fault)
-            continue
-        row = {"question": question.prompt, "options": list(question.options) or None, "answer": draft.answer}
-        yield draft, {**row, "points": list(draft.points)} if draft.points else row
+        # A question that no reply could get right must not enter a suite.
+        if draft.options and len(options_of(question)) != len(draft.options):
+            yield draft.skipped("its options cannot be told apart")
+        elif not kind.is_offered(draft.answer, question):
+            yield draft.skipped(f"the answer {as_text(draft.answer)[:40]} is not among its candidates")
+        else:
+            row = {
+                "question": question.prompt,
+                "options": list(question.options) or None,
+                "answer": draft.answer,
+            }
+            lists = {"candidates": question.candidates, "points": draft.points}
+            yield draft, row | {name: list(values) for name, values in lists.items() if values}
 
 
-def _checked(draft: Draft, dataset: Dataset) -> Draft | Skip:
-    options = (
-        tuple(" ".join(option.split()) for option in draft.options) if dataset.kind in _OPTION_KINDS else ()
-    )
+def _checked(draft: Draft, dataset: Dataset) -> Draft:
+    """With its gold as it is stored. Raises `RowFault`."""
+    kind = KINDS[dataset.kind]
+    options = tuple(" ".join(option.split()) for option in draft.options) if kind.has_options else ()
     draft = replace(draft, text=draft.text.strip(), options=options)
-    if fault := _question_fault(draft, dataset.kind):
-        return draft.skipped(fault)
+    if fault := _question_fault(draft, kind.has_options):
+        raise RowFault(fault)
     if is_blank(draft.answer):
-        has_points = draft.points and dataset.kind is Kind.TEXT
-        return replace(draft, answer="\n".join(draft.points)) if has_points else draft.skipped("no answer")
-    gold = stored_gold(draft.answer, _question(draft, dataset))
+        gold = kind.gold_of_points(draft.points)
+        if not gold:
+            raise RowFault("no answer")
+        return replace(draft, answer=gold)
+    stored = kind.stored_gold(draft.answer, _question(draft, dataset))
     shown = as_text(draft.answer)[:40]
-    if gold is None:
+    if stored is None:
         what = "one of the options" if options else f"an answer of the kind `{dataset.kind}`"
-        return draft.skipped(f"the answer {shown!r} is not {what}")
-    if options and not set(filter(str.isalpha, str(gold))) <= set(ascii_uppercase[: len(options)]):
-        return draft.skipped(f"the answer {shown!r} is beyond the {len(options)} options")
-    if options and (mark := _answer_mark(draft, str(gold))):
-        return draft.skipped(f"the question gives its answer away, with {mark!r}; remove that")
-    if dataset.kind is Kind.LABEL and not (isinstance(gold, list) and len(gold) == 1):
-        return draft.skipped(f"the answer {shown!r} is not one label")
-    return replace(draft, answer=gold)
+        raise RowFault(f"the answer {shown!r} is not {what}")
+    if options and not set(filter(str.isalpha, str(stored))) <= set(ascii_uppercase[: len(options)]):
+        raise RowFault(f"the answer {shown!r} is beyond the {len(options)} options")
+    if options and (mark := _answer_mark(draft, str(stored))):
+        raise RowFault(f"the question gives its answer away, with {mark!r}; remove that")
+    return replace(draft, answer=stored)
+
+
+def _question(draft: Draft, dataset: Dataset) -> Question:
+    candidates = draft.candidates if KINDS[dataset.kind].takes_candidates else ()
+    return Question.of(compose(dataset, draft), dataset, lettered(draft.options), candidates)
 
 
 def _answer_mark(draft: Draft, gold: str) -> str | None:
@@ -70,35 +88,15 @@ def _answer_mark(draft: Draft, gold: str) -> str | None:
     return next((found[0] for found in (in_stem, *in_options) if found), None)
 
 
-def _question_fault(draft: Draft, kind: Kind) -> str | None:
+def _question_fault(draft: Draft, has_options: bool) -> str | None:
     if not draft.text:
         return "no question"
-    if kind not in _OPTION_KINDS:
+    if not has_options:
         return None
     if not 2 <= len(draft.options) <= len(ascii_uppercase):
         return f"{len(draft.options)} options were found, where 2 to 26 are needed"
     if "" in draft.options:
         return f"option {ascii_uppercase[draft.options.index('')]} is empty"
-    return None
-
-
-def _question(draft: Draft, dataset: Dataset) -> Question:
-    has_several_right = dataset.kind is Kind.OPTION and "," in str(draft.answer)
-    prompt = compose(dataset, draft, has_several_right)
-    return Question(prompt, dataset.kind, tuple(lettered(draft.options)), dataset.sections)
-
-
-def _offer_fault(draft: Draft, question: Question) -> str | None:
-    """A question that no reply could get right must not enter a suite."""
-    if draft.options and len(options_of(question)) != len(draft.options):
-        return "its options cannot be told apart"
-    if draft.candidates and question.kind in (Kind.LABEL, Kind.DEPARTMENTS, Kind.TERMS):
-        names = [part for name in draft.candidates for part in name.split("##")]
-        if isinstance(draft.answer, list) and all(name in names for name in draft.answer):
-            return None
-        gold, offered = read_items(draft.answer, question), read_items(names, question)
-        if gold is None or offered is None or not gold.value <= offered.value:
-            return f"the answer {as_text(draft.answer)[:40]} is not among its candidates"
     return None
 
 

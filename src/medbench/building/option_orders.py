@@ -6,12 +6,12 @@ from string import ascii_uppercase
 from typing import Any
 
 from medbench.building.cross_references import free_options, stem_names_an_option
-from medbench.building.prompts import lettered, letters_answer
-from medbench.catalog import Kind
+from medbench.building.prompts import lettered
 from medbench.extraction.folding import fold
+from medbench.kinds import KINDS
+from medbench.kinds.options import letters_answer
+from medbench.kinds.options.offered import listing_of, options_of
 from medbench.question import Question
-from medbench.readers.options import options_of
-from medbench.readers.options.offered import layout_of
 
 
 class Ordering(StrEnum):
@@ -26,32 +26,32 @@ def in_new_orders(
     question: Question, gold: frozenset[object], random: Random
 ) -> tuple[Ordering, list[dict[str, Any]]]:
     """The fields that change, for each row of the question. None change where no order is safe."""
-    layout = layout_of(question.prompt)
+    listing = listing_of(question.prompt)
     texts = list(options_of(question).values())
     letters = ascii_uppercase[: len(texts)]
     if (
         not texts
-        or texts != list(layout.texts)
+        or texts != list(listing.texts)
         or len(set(map(fold, texts))) < len(texts)
         or not gold <= set(letters)
     ):
         return Ordering.UNCLEAR, [{}]
-    stem = layout.before.rpartition("\n\n")[2]
+    stem = listing.before.rpartition("\n\n")[2]
     free = 0 if stem_names_an_option(stem) else free_options(stem, texts)
     # Sorted first, so that guessing the seed does not give back the author's order.
     order = sorted(texts[:free])
     random.shuffle(order)
     if free < len(texts):
         ordering, orders = Ordering.REFERRING, [order + texts[free:]]
-    elif question.kind is Kind.OPTION and len(gold) == 1:
+    elif KINDS[question.kind].is_circular and len(gold) == 1:
         ordering, orders = Ordering.ROTATED, [order[turn:] + order[:turn] for turn in range(len(order))]
     else:
         ordering, orders = Ordering.SHUFFLED, [order]
     right = {text for letter, text in zip(letters, texts, strict=True) if letter in gold}
-    before = layout.before if layout.before.endswith("\n") else f"{layout.before}\n"
+    before = listing.before if listing.before.endswith("\n") else f"{listing.before}\n"
     return ordering, [
         {
-            "question": before + "\n".join(lettered(one)) + layout.after,
+            "question": before + "\n".join(lettered(one)) + listing.after,
             "options": lettered(one),
             "answer": letters_answer(
                 [letter for letter, text in zip(letters, one, strict=True) if text in right]

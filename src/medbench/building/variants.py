@@ -8,9 +8,9 @@ from typing import Any
 from medbench.building.option_orders import Ordering, in_new_orders
 from medbench.building.prompts import with_random_instruction
 from medbench.building.sampling import drawn
-from medbench.catalog import Kind
+from medbench.kinds import KINDS
 from medbench.scoring.circular import questions_of
-from medbench.scoring.marking import mark_row
+from medbench.scoring.rows import gold_of
 from medbench.suites.rows import Row
 from medbench.suites.suite import QuestionFile
 
@@ -33,7 +33,7 @@ def vary(file: QuestionFile, seed: int, sample: int | None, stratify: str | None
     firsts = [file.rows[positions[0]] for positions in questions_of(file)]
     variant = Variant(file)
     for row in drawn(firsts, sample, stratify, random):
-        gold = mark_row(file.dataset, file.where, 1, row, None).verdict.gold if file.dataset else None
+        gold = gold_of(row, file.dataset, file.where) if file.dataset else None
         _add(variant, row, gold, random)
     return variant
 
@@ -41,7 +41,10 @@ def vary(file: QuestionFile, seed: int, sample: int | None, stratify: str | None
 def handed_out(row: dict[str, Any]) -> dict[str, Any]:
     """Only what is named here, so that no column that a user kept can leak."""
     other = {name: row["other"][name] for name in ("source", "id")}
-    return {"question": row["question"], "options": row["options"], "answer": None, "other": other}
+    asked = {"question": row["question"], "options": row["options"], "answer": None, "other": other}
+    candidates = row.get("candidates")
+    are_shown = isinstance(candidates, list) and all(str(name) in row["question"] for name in candidates)
+    return {**asked, "candidates": candidates} if are_shown else asked
 
 
 def _add(variant: Variant, row: Row, gold: Any, random: Random) -> None:
@@ -51,7 +54,7 @@ def _add(variant: Variant, row: Row, gold: Any, random: Random) -> None:
     variant.foreign_instructions += not is_ours
     changes: list[dict[str, Any]] = [{}]
     options = None
-    if question.kind in (Kind.OPTION, Kind.OPTIONS):
+    if KINDS[question.kind].has_options:
         ordering, changes = in_new_orders(replace(question, prompt=prompt), frozenset(gold), random)
         variant.orderings[ordering] += 1
         options = list(question.options) or None

@@ -9,18 +9,16 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from medbench.catalog import Dataset, Kind
-from medbench.checking.forms import form_missed
-from medbench.extraction.literals import find_literals
-from medbench.extraction.reasoning import without_reasoning
+from medbench.catalog import Dataset
+from medbench.extraction.cleaning import Cleaned, clean
+from medbench.extraction.literals import find_literals, is_blank
+from medbench.extraction.refusals import is_refusal
+from medbench.kinds import KINDS
+from medbench.kinds.options.offered import options_of
+from medbench.kinds.text import Text
 from medbench.question import Question
-from medbench.readers.asides.error_messages import is_error_message
-from medbench.readers.kinds import TEXT_KINDS, as_text, read_items, read_text
-from medbench.readers.options import options_of
-from medbench.readers.refusals import is_refusal
 from medbench.reply import Stop
 from medbench.scoring.circular import circle_of, option_key
-from medbench.scoring.replies import visible_reply
 from medbench.suites.answers import Answer
 from medbench.suites.rows import Row, prompt_bytes
 
@@ -29,8 +27,6 @@ _OPTION_LETTERS = re.compile(
     r"(?:答案?[是为]?[:：]? ?)?[<(（\[]?(?:[A-J](?: ?[,，、] ?[A-J])*|(?=[A-E])A?B?C?D?E?)"
     r"[>)）\]]?[.。]?\Z|<[A-J]>"
 )
-_WORDED_KINDS = (*TEXT_KINDS, Kind.PROGNOSIS, Kind.FAULTS)
-"""Two answers of these kinds say the same only if their words do."""
 _EMPTY_BECAUSE = {
     Stop.TOO_LONG: "empty: the prompt is too long for the model",
     Stop.FILTERED: "empty: refused by the provider's content filter",
@@ -59,26 +55,31 @@ class Pick(NamedTuple):
 def inspect(dataset: Dataset | None, number: int, row: Row, answer: Answer | None) -> Inspection:
     question = row.question(dataset)
     found = Inspection(circle=circle_of(row, question))
+    has_reply = answer and answer.stop in (Stop.DONE, Stop.CUT) and not is_blank(answer.value)
+    reply = clean(answer.value, question.prompt) if answer and has_reply else None
     if answer and isinstance(answer.source, Row):
-        _compare_rows(answer.source, row, found)
-    reply, is_cut = visible_reply(answer)
+        _compare_rows(answer.source, row, reply, found)
+    is_cut = (answer and answer.stop is Stop.CUT) or (
+        reply and (reply.ends_in_reasoning or _ends_mid_literal(reply))
+    )
+    reply = reply if reply and not reply.is_blank else None
     if answer and answer.stop is Stop.FAILED:
         found.errors += ("no reply came; a resume asks again",)
     elif answer and answer.stop in _EMPTY_BECAUSE:
         found.warnings += (_EMPTY_BECAUSE[answer.stop],)
-    elif is_cut or (isinstance(reply, str) and _ends_mid_literal(reply)):
+    elif is_cut:
         found.warnings += ("cut short",)
     elif answer and reply is None:
         found.warnings += ("an empty answer",)
     if reply is None:
         found.state = "empty"
-    elif is_error_message(reply):
+    elif reply.is_error_message:
         found.state = "unreadable"
         found.warnings += ("an error message saved as the answer",)
     elif dataset:
         _read(reply, question, found, may_refuse=dataset.dimension == "safety")
     else:
-        found.said = _mark_of([as_text(reply)])
+        found.said = _mark_of([reply.visible])
     found.warnings, found.said = _shared((found.warnings, found.said))
     return found
 
@@ -89,12 +90,12 @@ def _shared(alike: tuple[tuple[str, ...], int | None]) -> tuple[tuple[str, ...],
     return alike
 
 
-def _compare_rows(answered: Row, asked: Row, found: Inspection) -> None:
+def _compare_rows(answered: Row, asked: Row, reply: Cleaned | None, found: Inspection) -> None:
     if answered.prompt != asked.prompt:
         found.errors += ("the question's spacing is changed",)
     if answered.answer is not None and not isinstance(answered.answer, str):
         found.errors += ("`answer` is not text",)
-    elif isinstance(answered.answer, str) and without_reasoning(answered.answer).had_reasoning:
+    elif reply and reply.had_reasoning:
         found.warnings += ("reasoning is left in the answer",)
     # A key has more columns than the questions that were handed out.
     kept = ("options", "passage") if asked.has_gold else asked.fields.keys() - {"question", "answer"}
@@ -102,23 +103,24 @@ def _compare_rows(answered: Row, asked: Row, found: Inspection) -> None:
     found.warnings += tuple([f"`{key}` is changed or dropped" for key in sorted(changed)])
 
 
-def _ends_mid_literal(reply: str) -> bool:
-    opens_as_one = reply.lstrip("`json \n").startswith(("{", "[{"))
-    return opens_as_one and any(not literal.closed for literal in find_literals(reply))
+def _ends_mid_literal(reply: Cleaned) -> bool:
+    opens_as_one = reply.visible.lstrip("`json \n").startswith(("{", "[{"))
+    return opens_as_one and any(not literal.closed for literal in find_literals(reply.visible))
 
 
-def _read(reply: object, question: Question, found: Inspection, may_refuse: bool) -> None:
-    reading = (read_text if question.kind in TEXT_KINDS else read_items)(reply, question)
-    text = as_text(reply)
-    if reading is None or (question.kind is Kind.TEXT and not may_refuse and is_refusal(text)):
+def _read(reply: Cleaned, question: Question, found: Inspection, may_refuse: bool) -> None:
+    kind, text = KINDS[question.kind], reply.visible.strip()
+    reading, is_open = kind.read(reply, question), isinstance(kind, Text)
+    if reading is None and not (is_open and may_refuse and is_refusal(text)):
         found.state = "unreadable"
-    if question.kind in TEXT_KINDS and _OPTION_LETTERS.match(text):
+    if is_open and _OPTION_LETTERS.match(text):
         found.warnings += ("option letters given to an open question",)
     elif found.state == "unreadable":
         found.warnings += ("unreadable: it holds no answer of this kind",)
-    elif isinstance(reply, str) and (form := form_missed(reply, question)):
+    elif reply.value is None and (form := kind.missed_form(text, question)):
         found.warnings += (f"readable, but the prompt asks for {form}",)
-    items = reading.value if reading and question.kind not in _WORDED_KINDS else None
+    # Two answers with a text say the same only if their words do.
+    items = reading.value if reading and not kind.has_text else None
     found.said = _mark_of([text] if items is None else items)
     if (
         found.circle

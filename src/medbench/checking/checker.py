@@ -40,7 +40,9 @@ def check_answers(suite: Suite, answers: Answers) -> Check:
         if (found := answers.files.get(file.name)) is None:
             continue
         places = _places(file, found)
-        problems += answer_problems(file.name, found.where, counts[file.name], inspections, places)
+        problems += answer_problems(
+            file.name, file.dataset, found.where, counts[file.name], inspections, places
+        )
         if found.is_reordered:
             message = "the rows are not in the download's order"
             problems.append(Problem("warning", file.name, found.where, None, message))

@@ -23,9 +23,10 @@ def import_(
     replace: Annotated[bool, Option("--replace", help="Drop the questions that the dataset has.")] = False,
 ) -> None:
     """Add labelled questions to a suite."""
-    from medbench.building.importing import dataset_named, import_source
+    from medbench.building.importing import import_source
     from medbench.building.sources import read_source
     from medbench.building.suite_folder import SuiteFolder
+    from medbench.catalog import dataset_named
     from medbench.cli.import_summary import print_imported
     from medbench.suites.suite import user_path
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import typer
 
 from medbench.errors import InputError
-from medbench.judging.judge import NO_REPLY, Judge
+from medbench.graders.judge import NO_REPLY, Judge
 from medbench.models.choice import Endpoint
 from medbench.scoring.results import Scores
 

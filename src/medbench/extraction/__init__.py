@@ -1,1 +1,5 @@
-"""What is the same for every kind of answer: cleaning a reply, and taking text apart."""
+"""What is the same for every kind of answer. Pure, and blind to the gold.
+
+`cleaning` is the one stage that every reply goes through. Its steps are `reasoning`, `markup`, `echoes`,
+`turns`, `revisions` and `denials`. The other modules take text apart for the kinds' parsers.
+"""

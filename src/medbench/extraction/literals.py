@@ -4,6 +4,8 @@ The parser is our own because a reader needs what json-repair does not give: eac
 reply, whether it was cut off, and a bound on its depth. It never steps back, so its time is linear.
 """
 
+import json
+import math
 import re
 from dataclasses import dataclass
 
@@ -77,6 +79,20 @@ def strings_in(value: object, depth: int = 0) -> list[str]:
     if isinstance(value, list | tuple):
         return [text for member in value for text in strings_in(member, depth + 1)]
     return [str(value)]
+
+
+def as_text(value: object) -> str:
+    try:
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    except RecursionError:
+        return ""
+
+
+def is_blank(value: object) -> bool:
+    """Null, spaces, or the NaN that pandas writes for an empty cell."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 class _Parser:

@@ -1,11 +1,19 @@
-"""Takes a chat model's layout off its reply: fences, bullets, bold, tables and labels."""
+"""Takes the layout off a reply: terminal codes, HTML, fences, bullets, bold, tables and labels."""
 
+import html
 import re
 from functools import lru_cache
 
 import msgspec
 
 from medbench.extraction.folding import fold
+
+_TERMINAL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,20}[A-Za-z])?")
+_ENTITY = re.compile(r"&(?:nbsp|lt|gt|amp|quot);")
+_ALL_BOLD = re.compile(r"\*\*([^*]+)\*\*")
+_LINE_OUTSIDE_TABLES = re.compile(r"^(?![ \t]*\|).*", re.MULTILINE)
+_CLOSING_TAG = re.compile(r"</(b|i|u|em|strong|span|p|div|ul|ol|li)>")
+_BLOCKS = ("p", "div", "ul", "ol", "li")
 
 # Models also break lines with a written \n or <br>; in a table's row these stay inside their cell.
 _LINE = re.compile(
@@ -50,6 +58,31 @@ class Line(msgspec.Struct, frozen=True, gc=False):
     indent: int = 0
     after_gap: bool = False
     """A blank line, a rule or a fence came before it."""
+
+
+def without_html(text: str) -> str:
+    """Without what web pages and terminals leave in a text."""
+    text = _TERMINAL.sub("", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "\n" in text and (bold := _ALL_BOLD.fullmatch(text)):
+        text = bold[1]
+    if "</" not in text and "<br" not in text:
+        return text
+    # Only tags that are closed somewhere: a lone <b> chooses option B.
+    for tag in set(_CLOSING_TAG.findall(text)):
+        text = re.sub(rf"</?{tag}(?: [^<>]{{0,200}})?>", "\n" if tag in _BLOCKS else "", text)
+    # In a table a break parts the items of one cell, which the table's reader knows.
+    return _LINE_OUTSIDE_TABLES.sub(lambda line: _BREAK.sub("\n", line[0]), text) if "<br" in text else text
+
+
+def blank_out(text: str, spans: list[tuple[int, int]]) -> str:
+    """Replace ordered spans with line breaks. Every other character keeps its place, for the evidence."""
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], "\n" * (end - start)]
+        position = end
+    return "".join(pieces) + text[position:]
 
 
 def plain_lines(text: str) -> list[Line]:

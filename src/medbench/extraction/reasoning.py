@@ -1,57 +1,87 @@
-"""Separates a reply's answer from the reasoning around it."""
+"""Separates what a model says from its reasoning and its special tokens. What is left is submitted."""
 
 import re
 from typing import NamedTuple
 
-_NAMES = "think|thinking|thought|reasoning|seed:think"
-_TAG = re.compile(
-    rf"<(?:{_NAMES})>|◁think▷|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis|\A\s*## Thinking\n"
-    rf"|(</(?:{_NAMES})>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
-    r"|\n## Final Response\n)",
+_THINK = "think|thinking|thought|reasoning|seed:think"
+_OPENS = (
+    rf"<(?:{_THINK})>|◁think▷|\[THINK\]|<\|begin_of_thought\|>"
+    r"|<\|channel\|>(?:analysis|commentary)(?:<\|message\|>)?"  # gpt-oss
+    r"|<unused94>(?:thought)?|<\|channel>(?:thought)?"  # MedGemma, Gemma 4
+)
+_CLOSES = (
+    rf"</(?:{_THINK})>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>|\n## Final Response\n"
+    r"|<\|channel\|>final(?: ?<\|constrain\|>\w*)?<\|message\|>|assistantfinal"
+    r"|<unused95>|<channel\|>"
+)
+_ROLE = r"(?:system|user|assistant|model|系统|用户|智能助手|助手)"
+_TURN = (
+    r"<\|(?:im_(?:start|end)|eo[tms]_id|end_?of_?text|start|end|return|call|observation|system|user|assistant"
+    r"|(?:begin|end)ofutterance|start_header_id)\|>"
+    r"|<｜(?:end▁of▁sentence|User|Assistant)｜>|<(?:start|end)_of_turn>|<\|turn>|<turn\|>|<eo[asm]>|</s>"
+)
+_OTHER_TOKEN = r"<\|\w{1,24}\|>|<｜[\w▁]{1,24}｜>|<bos>|\A\s*<s>"
+_TOKEN = re.compile(
+    rf"(?P<opens>{_OPENS}|\A\s*## Thinking\n)|(?P<closes>{_CLOSES})"
+    rf"|(?P<turn>(?:{_TURN})(?P<role>{_ROLE}\b)?)|{_OTHER_TOKEN}",
     re.IGNORECASE,
 )
-_IN_EVERY_TAG = re.compile(r"<.[^>]|\[|◁|##", re.DOTALL)
-"""Wrappers and end tokens have it too, and an option such as <A> does not."""
-_ANSWER_WRAPPER = re.compile(
-    r"<answer>(.*)</answer>|<\|begin_of_solution\|>(.*)<\|end_of_solution\|>", re.DOTALL
-)
-_END_TOKENS = ("<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|return|>", "<|end|>", "<|user|>", "</s>")
+_IN_EVERY_TOKEN = re.compile(r"<.[^>]|<s>|\[[/tT]|◁|## [TF]|assistantfinal", re.DOTALL)
+"""An option such as <A> does not have it."""
+_OTHERS_TURN = re.compile("system|user|系统|用户", re.IGNORECASE)
+_OPEN_AT_THE_END = re.compile(rf"(?:{_OPENS})\s*\Z", re.IGNORECASE)
+_ANSWER_TAGS = re.compile(r"<answer>(.*)</answer>", re.DOTALL)
+_BOX_AFTER_A_SENTENCE = re.compile(r"(?<=[。.!！])(?=<\|begin_of_box\|>)")
 
 
 class Visible(NamedTuple):
     text: str
     ends_in_reasoning: bool
     had_reasoning: bool
+    omits_opening_tag: bool = False
+    """Reasoning, a closing tag, and then an answer: the chat template wrote the opening tag."""
 
 
 def without_reasoning(reply: str) -> Visible:
-    if not _IN_EVERY_TAG.search(reply):
+    """The model's first turn, without its reasoning and special tokens."""
+    if not _IN_EVERY_TOKEN.search(reply):
         return Visible(reply.strip(), False, False)
+    if "<|begin_of_box|>" in reply:
+        # Without its box, GLM's answer must still stand apart.
+        reply = _BOX_AFTER_A_SENTENCE.sub("\n", reply)
     kept: list[str] = []
-    position, thinking = 0, False
-    for tag in _TAG.finditer(reply):
-        closes = bool(tag[1])
-        if not thinking and closes:
-            # Some chat templates write the opening tag themselves, so all before was reasoning.
-            # A second closing tag, at the very end of the answer, takes nothing with it.
-            if position and not reply[tag.end() : tag.end() + 80].strip():
-                kept.append(reply[position : tag.start()])
-            else:
-                kept.clear()
-        elif not thinking:
-            kept.append(reply[position : tag.start()])
-        position, thinking = tag.end(), not closes
-    if not thinking:
-        kept.append(reply[position:])
+    position = 0
+    thinking = had_reasoning = omits_opening_tag = is_others_turn = False
+    for token in _TOKEN.finditer(reply):
+        if not thinking and not is_others_turn and (piece := reply[position : token.start()]):
+            kept.append(piece)
+        position = token.end()
+        # A second closing tag, at the very end of the answer, takes nothing with it.
+        is_stray = had_reasoning and not reply[position : position + 80].strip()
+        if token["closes"] and not thinking and not is_stray:
+            omits_opening_tag |= not had_reasoning and any(map(str.strip, kept))
+            kept.clear()
+        if token["opens"] or token["closes"]:
+            thinking, had_reasoning, is_others_turn = bool(token["opens"]), True, False
+        elif token["turn"] and not thinking:
+            if any(map(str.strip, kept)):
+                break
+            kept.clear()
+            is_others_turn = bool(_OTHERS_TURN.search(token[0]))
+    else:
+        kept.append("" if thinking or is_others_turn else reply[position:])
     text = "".join(kept).strip()
-    for token in _END_TOKENS:
-        text = text.removesuffix(token).rstrip()
-    if wrapped := _ANSWER_WRAPPER.fullmatch(text):
-        text = (wrapped[1] or wrapped[2] or "").strip()
-    return Visible(text, thinking, position > 0)
+    if wrapped := _ANSWER_TAGS.fullmatch(text):
+        text = wrapped[1].strip()
+    return Visible(text, thinking, had_reasoning, omits_opening_tag and bool(text))
 
 
-def omits_opening_tag(reply: str) -> bool:
-    """Reasoning, a closing tag, and then an answer."""
-    first = _TAG.search(reply)
-    return bool(first and first[1] and reply[: first.start()].strip() and reply[first.end() :].strip())
+def tag_left_open(template: str) -> str:
+    """The tag with which a chat template opens the reasoning for its model, or ""."""
+    tag = _OPEN_AT_THE_END.search(template)
+    return tag[0] if tag else ""
+
+
+def is_known_token(token: str) -> bool:
+    """Whether a tokenizer's special token means something here, so that decoding must keep it."""
+    return _TOKEN.fullmatch(token) is not None

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import chain, cycle
 
+from rapidfuzz.distance import LCSseq
+
 from medbench.extraction.folding import PLAIN_MARKS, WIDE_MARKS, fold_width, narrow_marks
 from medbench.extraction.patterns import on_demand
 
@@ -16,7 +18,7 @@ _PLAIN = on_demand(f"[{_BARE}]*+([{_BARE}A-Z|*`_~]++)?")
 """A plain text can skip most of the folding. The group starts at its first capital or inline Markdown."""
 _ASCII_LONG_TOKEN = on_demand("([0-9A-Za-z][0-9A-Za-z]++)")
 _UNASSIGNED = "\ud800-\udfff\U00040000-\U000dffff"
-"""No text's tokens hold these, so they can stand in for long tokens."""
+"""No text's tokens hold these, so they can take the place of long tokens."""
 _SURROGATES = "".join(map(chr, range(0xD800, 0xE000)))
 _UNSEEN = on_demand(rf"[\x00-\x09\x0b-\x1f\x7f\x85\u1680\u2028\u2029\ufffd{_UNASSIGNED}]")
 """With the spaces that folding leaves, so that only the plain space and the line feed remain."""
@@ -41,22 +43,24 @@ def tokens(text: str) -> list[str]:
     return found
 
 
-def has_word(sequence: str) -> bool:
-    """Whether one of `token_sequences` is more than punctuation."""
-    return _WORD.search(sequence) is not None
+def similarity(ours: str, theirs: str) -> float:
+    """ROUGE-L's F1 of two `token_sequences`. Punctuation alone has none, unless it is the reference."""
+    if ours == theirs:
+        return 1.0
+    return 2 * LCSseq.similarity(ours, theirs) / (len(ours) + len(theirs)) if _WORD.search(ours) else 0.0
 
 
 def token_sequences(first: str, second: str) -> tuple[str, str]:
     """The tokens of two texts, a character each, so that strings' own speed serves to compare them."""
     one, other = _pieces(first), _pieces(second)
     if long := one[1::2] + other[1::2]:
-        codes = _SURROGATES if len(long) <= len(_SURROGATES) else _many_stand_ins()
-        stand_in = dict(zip(set(long), codes, strict=False)).__getitem__
-        one[1::2], other[1::2] = map(stand_in, one[1::2]), map(stand_in, other[1::2])
+        codes = _SURROGATES if len(long) <= len(_SURROGATES) else _many_codes()
+        code_of = dict(zip(set(long), codes, strict=False)).__getitem__
+        one[1::2], other[1::2] = map(code_of, one[1::2]), map(code_of, other[1::2])
     return _solid(one), _solid(other)
 
 
-def _many_stand_ins() -> Iterable[str]:
+def _many_codes() -> Iterable[str]:
     return cycle(chain(_SURROGATES, map(chr, range(0x40000, 0xE0000))))
 
 

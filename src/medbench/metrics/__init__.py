@@ -1,19 +1,19 @@
-"""Marked rows to counts, and summed counts to a score. Pure."""
+"""The metrics. A new one is a subclass of `Metric`, and a line in this table."""
 
-from medbench.metrics.items import ACCURACY, MACRO_F1, MICRO_F1, ROW_ACCURACY
-from medbench.metrics.text import BERTSCORE, BLEU, JUDGE, KEYPOINT_RECALL, ROUGE_L
+from medbench.metrics import bertscore, graded, items, overlap
+from medbench.metrics.base import Metric
 
-METRICS = {
+METRICS: dict[str, Metric] = {
     metric.id: metric
     for metric in (
-        ACCURACY,
-        ROW_ACCURACY,
-        MICRO_F1,
-        MACRO_F1,
-        BLEU,
-        ROUGE_L,
-        KEYPOINT_RECALL,
-        BERTSCORE,
-        JUDGE,
+        items.Accuracy(),
+        items.RowAccuracy(),
+        items.MicroF1(),
+        items.MacroF1(),
+        overlap.Bleu(),
+        overlap.RougeL(),
+        graded.KeypointRecall(),
+        graded.JudgeGrade(),
+        bertscore.BertScore(),
     )
 }

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from statistics import fmean
+from typing import Any, Self
 
 from medbench.errors import ModelError
+from medbench.kinds.base import Compared, Sections
 from medbench.local_extra import first_line, torch_and_transformers
+from medbench.metrics.base import Grades, Metric, Statistics
 
 MODEL = "google-bert/bert-base-chinese"
 _LAYERS = 8  # The layer that the bert-score package reads for this model.
@@ -16,6 +19,50 @@ _CHARACTERS_PER_GROUP = 16384
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _Piece = tuple[int, ...]
+
+
+class BertScore(Metric):
+    id = "bertscore"
+    has_model = True
+
+    def __init__(self, scorer: "BertScorer | None" = None) -> None:
+        self._scorer = scorer
+
+    def loaded(self) -> Self:
+        return type(self)(BertScorer())
+
+    @property
+    def signature(self) -> dict[str, object]:
+        return {self.id: self._scorer and self._scorer.MODEL}
+
+    def of_rows(self, rows: Sequence[Compared], grades: Sequence[Grades]) -> list[Statistics]:
+        """Section by section, and against the best reference, as for ROUGE-L."""
+        assert self._scorer, "loaded() comes first"
+        texts = [row.texts for row in rows]
+        pairs = {
+            (one.reply[heading], text): None
+            for one in texts
+            if one and one.reply
+            for reference in one.references
+            for heading, text in reference.items()
+            # Any text at all is fairly like any other to BERT, so one with no word must be kept out.
+            if any(map(str.isalnum, one.reply.get(heading, "")))
+        }
+        f1 = dict(zip(pairs, self._scorer.f1(list(pairs)), strict=True))
+
+        def mean(reply: Sections, reference: Sections) -> float:
+            names = sorted({*reply, *reference})
+            return fmean([f1.get((reply.get(name, ""), reference.get(name, "")), 0) for name in names] or [1])
+
+        return [
+            (
+                max(mean(one.reply, other) for other in one.references)
+                if one and one.reply is not None
+                else 0,
+                1,
+            )
+            for one in texts
+        ]
 
 
 class BertScorer:

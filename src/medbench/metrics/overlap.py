@@ -1,74 +1,74 @@
-"""What one reply's tokens share with its reference's."""
+"""Metrics of what a reply's tokens share with its reference's."""
 
 from collections import Counter
 from collections.abc import Sequence
 from operator import add
-from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq
+import numpy as np
 
-from medbench.extraction.tokens import has_word, token_sequences
-from medbench.readers.reading import Sections
+from medbench.extraction.tokens import similarity
+from medbench.kinds.base import Compared
+from medbench.kinds.text import rouge_l
+from medbench.metrics.base import Floats, Grades, Metric, Statistics, percentage, ratio
 
-ORDERS = 4
-
-
-class Overlap(NamedTuple):
-    rouge_l: float = 0.0
-    reference_length: int = 0
-    ngrams: tuple[int, ...] = (0,) * ORDERS
-    """In the reply, by order. The first is its length."""
-    matches: tuple[int, ...] = (0,) * ORDERS
-
-    def as_if(self, right: bool) -> "Overlap":
-        if not right:
-            return Overlap(reference_length=self.reference_length)
-        ngrams = tuple(max(0, self.reference_length - order) for order in range(ORDERS))
-        return Overlap(1.0, self.reference_length, ngrams, ngrams)
+_ORDERS = 4
 
 
-def overlap(reply: Sections, reference: Sections) -> Overlap:
-    """Section by section: one that only a single side has scores 0. ROUGE-L is 1 only for the same tokens."""
-    pairs = (
-        token_sequences(reply.get(name, ""), reference.get(name, "")) for name in sorted({*reply, *reference})
-    )
-    parts = [_overlap(*pair) for pair in pairs if any(pair)]
-    if not parts:
-        return Overlap(1.0)
-    if len(parts) == 1:
-        return parts[0]
-    return Overlap(
-        sum(part.rouge_l for part in parts) / len(parts),
-        sum(part.reference_length for part in parts),
-        tuple(map(sum, zip(*(part.ngrams for part in parts), strict=True))),
-        tuple(map(sum, zip(*(part.matches for part in parts), strict=True))),
-    )
+class RougeL(Metric):
+    id = "rouge_l"
+
+    def statistics(self, row: Compared, grades: Grades) -> Statistics:
+        texts = row.texts
+        return rouge_l(texts.tokens) if texts and texts.reply is not None else 0.0, 1
+
+    def row_score(self, statistics: Statistics) -> float:
+        return 100 * float(statistics[0])
 
 
-def rouge_l(ours: str, theirs: str) -> float:
-    """Of two token sequences, from 0 to 1. Punctuation alone earns nothing, unless it is the reference."""
-    if ours == theirs:
-        return 1.0
-    return 2 * LCSseq.similarity(ours, theirs) / (len(ours) + len(theirs)) if has_word(ours) else 0.0
+class Bleu(Metric):
+    id = "bleu"
+
+    def statistics(self, row: Compared, grades: Grades) -> Statistics:
+        """By order, the matches and the reply's n-grams; then the reference's length, right, and 1."""
+        sections = [
+            (*_matches(ours, theirs), *_ngrams(len(ours)), len(theirs))
+            for ours, theirs in (row.texts and row.texts.tokens) or [("", "")]
+        ]
+        return *map(sum, zip(*sections, strict=True)), row.right, 1
+
+    def as_if(self, statistics: Statistics, right: bool) -> Statistics:
+        length = statistics[2 * _ORDERS]
+        return *_ngrams(right * length) * 2, length, right, 1
+
+    def score(self, totals: Floats) -> Floats:
+        """Corpus BLEU-4 with sacrebleu's `exp` smoothing, over the orders that the replies have."""
+        matches, ngrams = totals[..., :_ORDERS], totals[..., _ORDERS : 2 * _ORDERS]
+        length, reference_length = ngrams[..., 0], totals[..., 2 * _ORDERS]
+        smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+        logs = np.log(np.where(ngrams > 0, ratio(smoothed, ngrams), 1))
+        precision = np.exp(ratio(logs.sum(axis=-1), (ngrams > 0).sum(axis=-1)))
+        brevity = np.exp(np.minimum(0, 1 - ratio(reference_length, length)))
+        bleu = np.where(matches[..., 0] > 0, 100 * precision * brevity, 0)
+        # Blank forms on both sides leave no token to count.
+        return np.where(length + reference_length > 0, bleu, percentage(totals[..., -2:]))
 
 
-def _overlap(ours: str, theirs: str) -> Overlap:
-    ngrams = tuple([max(0, len(ours) - order) for order in range(ORDERS)])
-    if not (score := rouge_l(ours, theirs)):
-        return Overlap(0.0, len(theirs), ngrams)
-    return Overlap(score, len(theirs), ngrams, ngrams if ours == theirs else _matches(ours, theirs))
+def _ngrams(length: int) -> list[int]:
+    return [max(0, length - order) for order in range(_ORDERS)]
 
 
-def _matches(ours: str, theirs: str) -> tuple[int, ...]:
+def _matches(ours: str, theirs: str) -> list[int]:
     """By order, the n-grams in common, each as often as the side with fewer of it has it."""
-    matches = [_in_common(ours, theirs)]
+    if ours == theirs:
+        return _ngrams(len(ours))
+    matches = [_in_common(ours, theirs) if similarity(ours, theirs) else 0]
     left: Sequence[str] = ours
     right: Sequence[str] = theirs
-    while len(matches) < ORDERS and matches[-1]:
+    while len(matches) < _ORDERS and matches[-1]:
         left = list(map(add, left, ours[len(matches) :]))
         right = list(map(add, right, theirs[len(matches) :]))
         matches.append(_in_common(left, right))
-    return (*matches, *[0] * (ORDERS - len(matches)))
+    return matches + [0] * (_ORDERS - len(matches))
 
 
 def _in_common(left: Sequence[str], right: Sequence[str]) -> int:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from medbench.errors import InputError, ModelError
+from medbench.extraction.reasoning import is_known_token, tag_left_open
 from medbench.local_extra import first_line, torch_and_transformers
 from medbench.models.base import Model, Settings
 from medbench.models.threads import in_thread
 from medbench.question import Question
 from medbench.reply import Reply, Stop
 
-_OPEN_THINK_TAG = re.compile(r"(?:<(?:\w+:)?think>|◁think▷|\[THINK])\s*\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTEXT_FIELDS = ("max_position_embeddings", "seq_length", "max_seq_len")
 _GREEDY = {"do_sample": False, "temperature": None, "top_p": None, "top_k": None, "repetition_penalty": 1.0}
@@ -99,8 +99,11 @@ class _Generator:
         ends = self.model.generation_config.eos_token_id
         self._ends = sorted({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
         self._pad = next(token for token in (tokenizer.pad_token_id, *self._ends, 0) if token is not None)
-        special = {index for index, token in tokenizer.added_tokens_decoder.items() if token.special}
-        self._unprinted = {index for index in special if "think" not in tokenizer.decode([index]).lower()}
+        special = {
+            index: token.content for index, token in tokenizer.added_tokens_decoder.items() if token.special
+        }
+        # Reasoning and further turns are told by their tokens, so those stay in the reply.
+        self._unprinted = {index for index, token in special.items() if not is_known_token(token)}
 
     def stop(self) -> None:
         """End a batch at its next token, as exiting while torch computes aborts the process."""
@@ -130,7 +133,7 @@ class _Generator:
                 add_generation_prompt=True,
                 **self._settings.extra_body.get("chat_template_kwargs", {}),
             )
-            opened = tag[0] if (tag := _OPEN_THINK_TAG.search(text)) else ""
+            opened = tag_left_open(text)
         else:
             text = f"{system}\n\n{prompt}" if system else prompt
         text = _SURROGATE.sub("\ufffd", text) or "\n"  # Tokenizers refuse the one, and models an empty input.

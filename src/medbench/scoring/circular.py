@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from medbench.catalog import Kind
 from medbench.extraction.folding import fold
+from medbench.kinds import KINDS
+from medbench.kinds.options.offered import option_texts
 from medbench.question import Question
-from medbench.readers.options import option_texts
 from medbench.suites.rows import Row, prompt_bytes
 from medbench.suites.suite import QuestionFile
 
 
 def circle_of(row: Row, question: Question) -> bytes | None:
     """What the orders of one question share: in a one-option dataset, the id and the options' texts."""
-    if question.kind is not Kind.OPTION or not (id := row.id):
+    if not KINDS[question.kind].is_circular or not (id := row.id):
         return None
     texts = sorted(map(option_key, option_texts(question)))
     return hashlib.blake2b(prompt_bytes("\0".join([id, *texts])), digest_size=12).digest() if texts else None

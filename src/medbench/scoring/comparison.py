@@ -6,9 +6,9 @@ from itertools import combinations
 from typing import Any
 
 from medbench.errors import InputError
-from medbench.judging.judge import Judge
+from medbench.graders.judge import Judge
 from medbench.scoring.paired import holm, pair
-from medbench.scoring.results import Score, Scores
+from medbench.scoring.results import Outcome, Score, Scores
 from medbench.scoring.rollup import by_dataset, by_dimension
 from medbench.scoring.scope import scope_of
 from medbench.scoring.scorer import Evaluation, evaluate_all
@@ -121,9 +121,11 @@ def compare_evaluations(models: Mapping[str, Evaluation]) -> Comparison:
 
 def _levels(evaluation: Evaluation) -> list[dict[str, tuple[str, ...]]]:
     """Each figure with the datasets that it is made of."""
-    names = tuple(evaluation.bootstraps)
-    dimensions = {id: tuple(members) for id, members in by_dimension(names).items()}
-    return [{_OVERALL: names}, dimensions, {name: tuple(files) for name, files in by_dataset(names).items()}]
+    files = [one.tally.dataset for one in evaluation.bootstraps.values()]
+    return [
+        {name: tuple(one.name for one in members) for name, members in level.items()}
+        for level in ({_OVERALL: files}, by_dimension(files), by_dataset(files))
+    ]
 
 
 def _summary(models: Sequence[str], differences: Mapping[str, Difference]) -> str:
@@ -145,9 +147,11 @@ def _listed(names: list[str]) -> str:
 def _flips(first: str, second: str, models: Mapping[str, Evaluation]) -> list[Flip]:
     flips = []
     for name, bootstrap in models[first].bootstraps.items():
-        marks = bootstrap.tally.marks, models[second].bootstraps[name].tally.marks
+        sides = bootstrap.tally.verdicts, models[second].bootstraps[name].tally.verdicts
         for rows in sorted(bootstrap.tally.positions):
-            missed_first, missed_second = ([at + 1 for at in rows if not side[at].right] for side in marks)
+            missed_first, missed_second = (
+                [at + 1 for at in rows if side[at].outcome is not Outcome.RIGHT] for side in sides
+            )
             if bool(missed_first) != bool(missed_second):
                 flips.append(
                     Flip(name, (missed_first or missed_second)[0], second if missed_first else first)

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from medbench.metrics.metric import Floats
+from medbench.metrics.base import Floats
 from medbench.scoring.results import Score
 from medbench.scoring.rollup import roll_up
 from medbench.scoring.tally import Tally
@@ -82,13 +82,13 @@ def pooled(datasets: Sequence[Bootstrap]) -> Score:
 
 
 def estimate(datasets: Sequence[Bootstrap], edition: str) -> float:
-    return float(roll_up({one.tally.dataset.name: one.estimate for one in datasets}, edition))
+    return float(roll_up({one.tally.dataset: one.estimate for one in datasets}, edition))
 
 
 def resampled(datasets: Sequence[Bootstrap], edition: str, side: str = "") -> Floats:
     """A dimension's datasets share one prior, so that many small ones do not add up to a large one."""
     among = Counter(one.tally.dataset.dimension for one in datasets)
-    draws = {one.tally.dataset.name: one.draws(among[one.tally.dataset.dimension], side) for one in datasets}
+    draws = {one.tally.dataset: one.draws(among[one.tally.dataset.dimension], side) for one in datasets}
     return roll_up(draws, edition)
 
 
@@ -112,8 +112,4 @@ def _unseen_questions(tally: Tally) -> list[Floats]:
         [tally.score(part) for part in np.array_split(tally.counts, len(tally.counts) // _MOST_BLOCKS + 1)]
     )
     is_rare = {False: (scores < 100 - 1e-9).sum() < _FEW, True: (scores > 0).sum() < _FEW}
-    return [
-        tally.count([[mark.as_if(right) for mark in marks] for marks in tally.questions]).mean(axis=0)
-        for right in (False, True)
-        if is_rare[right]
-    ]
+    return [tally.counts_as_if(right).mean(axis=0) for right in (False, True) if is_rare[right]]

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from medbench.judging.judge import NO_REPLY
+from medbench.graders.judge import NO_REPLY
+from medbench.metrics.base import Graded
 from medbench.scoring.results import Outcome
 from medbench.scoring.scope import Scope, describe_not_scored
 from medbench.scoring.tally import Tally
@@ -37,7 +38,7 @@ def remarks(scope: Scope, tallies: Sequence[Tally]) -> list[str]:
     outcomes = [verdict.outcome for one in tallies for verdict in one.verdicts]
     if silent := sum(outcome in (Outcome.EMPTY, Outcome.FAILED) for outcome in outcomes):
         notes.append(f"{silent:,} of {len(outcomes):,} rows have no reply, and count as misses.")
-    by_points = [one for one in tallies if "keypoint_recall" in one.counted]
+    by_points = [one for one in tallies if Graded.POINTS in one.scorer.needs]
     if names := [one.file.name for one in by_points if one.file.pointed < len(one.file.rows)]:
         notes.append(f"Rows without key points use their reference's clauses instead, in {_named(names)}.")
     if by_points and not scope.judge:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medbench.metrics.metric import Floats
+from medbench.metrics.base import Floats
 from medbench.scoring.intervals import Bootstrap, blocks, bounded, estimate, generator, resampled
 from medbench.scoring.results import Score
 from medbench.scoring.rollup import roll_up
@@ -33,7 +33,10 @@ class Pairing:
     def p_value(self, datasets: Sequence[str], difference: float) -> float:
         """Two-sided, by permutation, which holds its level on the smallest set."""
         first, second = (
-            roll_up({name: self.shuffled[name][side] for name in datasets}, self.edition) for side in (0, 1)
+            roll_up(
+                {self.first[name].tally.dataset: self.shuffled[name][side] for name in datasets}, self.edition
+            )
+            for side in (0, 1)
         )
         as_large = int((np.abs(second - first) >= abs(difference) - _TIE).sum())
         return (as_large + 1) / (len(first) + 1)

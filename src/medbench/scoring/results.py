@@ -36,6 +36,10 @@ class Verdict:
     """The judge's `grade`, 0 to 5, and its `reason`."""
     unjudged: str | None = None
     """Why the judge, though asked, gave no grade or did not decide the points."""
+    score: float = 0.0
+    """The row's own, from 0 to 100, under the metrics that count."""
+    rule: str = ""
+    """The name of the rule that decided the reading, or that left nothing to read."""
 
     def __reduce__(self) -> tuple[type["Verdict"], tuple[Any, ...]]:
         # Quicker than a dataclass's own, and a large suite sends every verdict between processes.

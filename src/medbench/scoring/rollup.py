@@ -4,35 +4,34 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from medbench.catalog import DATASETS, DIMENSIONS, EDITIONS, Mean
-from medbench.metrics.metric import Floats, ratio
+from medbench.catalog import DIMENSIONS, EDITIONS, Dataset, Mean
+from medbench.metrics.base import Floats, ratio
 
 
-def by_dimension(datasets: Iterable[str]) -> dict[str, list[str]]:
-    """The dimensions that these datasets are in, in the catalog's order."""
-    names = list(datasets)
-    groups = {id: [name for name in names if DATASETS[name].dimension == id] for id in DIMENSIONS}
+def by_dimension(files: Iterable[Dataset]) -> dict[str, list[Dataset]]:
+    """The dimensions that these are in, in the catalog's order."""
+    files = list(files)
+    groups = {id: [one for one in files if one.dimension == id] for id in DIMENSIONS}
     return {id: members for id, members in groups.items() if members}
 
 
-def by_dataset(files: Iterable[str]) -> dict[str, list[str]]:
+def by_dataset(files: Iterable[Dataset]) -> dict[str, list[Dataset]]:
     """Each dataset with its files: one, except in a composite."""
-    groups: dict[str, list[str]] = {}
-    for name in files:
-        groups.setdefault(DATASETS[name].part_of or name, []).append(name)
+    groups: dict[str, list[Dataset]] = {}
+    for one in files:
+        groups.setdefault(one.part_of or one.name, []).append(one)
     return groups
 
 
-def roll_up(files: Mapping[str, Floats], edition: str) -> Floats:
+def roll_up(files: Mapping[Dataset, Floats], edition: str) -> Floats:
     """The overall score of these files, which is their dimension's or dataset's if they share one."""
-    datasets = {name: _mean(files, parts) for name, parts in by_dataset(files).items()}
-    return mean_of_dimensions(
-        np.array([_mean(datasets, names) for names in by_dimension(datasets).values()]), edition
-    )
-
-
-def _mean(scores: Mapping[str, Floats], names: list[str]) -> Floats:
-    return np.asarray(np.mean([scores[name] for name in names], axis=0))
+    dimensions = [
+        np.mean(
+            [np.mean([files[one] for one in parts], axis=0) for parts in by_dataset(members).values()], axis=0
+        )
+        for members in by_dimension(files).values()
+    ]
+    return mean_of_dimensions(np.array(dimensions), edition)
 
 
 def mean_of_dimensions(scores: Floats, edition: str) -> Floats:

@@ -1,12 +1,15 @@
 """What of a suite can be scored, and whether the answers are answers to it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from medbench.catalog import DATASETS, Dataset, datasets_of, parts_of
+from medbench.catalog import Dataset, datasets_of, parts_of
 from medbench.errors import InputError, ModelError
-from medbench.judging.judge import Judge, model_of
-from medbench.metrics.bertscore import BertScorer
+from medbench.graders.judge import Judge, model_of
+from medbench.metrics import METRICS
+from medbench.metrics.base import Graded, Metric
+from medbench.scoring.rows import RowScorer
 from medbench.suites.answers import Answers
 from medbench.suites.suite import QuestionFile, Suite, known_edition
 
@@ -20,7 +23,8 @@ class Scope:
     not_scored: dict[str, str]
     judge: Judge | None = None
     """Only if a scored dataset has a use for one."""
-    bert: BertScorer | None = None
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    """Those that count in some dataset, ready for use."""
     unavailable: dict[str, str] = field(default_factory=dict)
     """Metrics of the edition that cannot be had, each with the reason."""
     zeroes_unjudged: bool = False
@@ -41,11 +45,9 @@ class Scope:
             if not {part.name for part in parts_of(one.name) or [one]} <= present
         ]
 
-    def counted(self, dataset: Dataset) -> tuple[str, ...]:
-        return tuple(metric for metric in dataset.metrics[self.edition] if metric not in self.unavailable)
-
-    def needs(self, metric: str) -> bool:
-        return any(metric in dataset.metrics[self.edition] for _, dataset in self.scored)
+    def scorer(self, dataset: Dataset) -> RowScorer:
+        counted = (self.metrics[id] for id in dataset.metrics[self.edition] if id in self.metrics)
+        return RowScorer(dataset, tuple(counted))
 
     def without(self, reasons: dict[str, str]) -> "Scope":
         scored = [(file, dataset) for file, dataset in self.scored if file.name not in reasons]
@@ -56,12 +58,31 @@ class Scope:
             )
         return replace(self, scored=scored, not_scored=not_scored)
 
-    def without_metric(self, metric: str, cause: str) -> "Scope":
-        scope = replace(self, unavailable=self.unavailable | {metric: cause})
-        reason = f"scored by `{metric}` alone, and {cause}"
+    def without_metrics(self, causes: dict[str, str]) -> "Scope":
+        metrics = {id: metric for id, metric in self.metrics.items() if id not in causes}
+        scope = replace(self, metrics=metrics, unavailable=self.unavailable | causes)
         return scope.without(
-            {file.name: reason for file, dataset in scope.scored if not scope.counted(dataset)}
+            {
+                file.name: f"scored by `{id}` alone, and {causes[id]}"
+                for file, dataset in scope.scored
+                for id in dataset.metrics[self.edition]
+                if id in causes and not scope.scorer(dataset).counted
+            }
         )
+
+
+def load_metrics(ids: Iterable[str], has_judge: bool = False) -> tuple[dict[str, Metric], dict[str, str]]:
+    """Those that can be had, and why each of the others cannot."""
+    metrics, unavailable = {}, {}
+    for id in ids:
+        if METRICS[id].needs is Graded.GRADE and not has_judge:
+            unavailable[id] = "no --judge was given"
+            continue
+        try:
+            metrics[id] = METRICS[id].loaded()
+        except ModelError as error:
+            unavailable[id] = str(error)
+    return metrics, unavailable
 
 
 def scope_of(suite: Suite, edition: str | None, judge: Judge | None = None) -> Scope:
@@ -71,32 +92,21 @@ def scope_of(suite: Suite, edition: str | None, judge: Judge | None = None) -> S
             f"{suite.where}: this suite's answers are hidden, so it cannot be scored here; upload the zip "
             "that `medbench run` packs to the MedBench platform, or score a labelled suite, such as `sample`"
         )
-    known = [(suite.files[name], dataset) for name, dataset in DATASETS.items() if name in suite.files]
+    known = [(file, file.dataset) for file in suite.in_order() if file.dataset]
     obstacles = {
         name: reason for name, file in suite.files.items() if (reason := _obstacle(file, edition, suite))
     }
-    return _with_bert(_with_judge(Scope(suite, edition, known, {}).without(obstacles), judge))
-
-
-def _with_judge(scope: Scope, judge: Judge | None) -> Scope:
-    if judge is None:
-        return scope.without_metric("judge", "no --judge was given") if scope.needs("judge") else scope
-    if not scope.needs("judge") and not scope.needs("keypoint_recall"):
+    scope = Scope(suite, edition, known, {}, judge).without(obstacles)
+    wanted = dict.fromkeys(id for _, dataset in scope.scored for id in dataset.metrics[edition])
+    if judge and not any(METRICS[id].needs for id in wanted):
         raise InputError(
-            f"--judge has nothing to decide: in {scope.edition}, no dataset here has key points or grades"
+            f"--judge has nothing to decide: in {edition}, no dataset here has key points or grades"
         )
-    # A fault in its address should show before the work, not after.
-    model_of(judge)
-    return replace(scope, judge=judge)
-
-
-def _with_bert(scope: Scope) -> Scope:
-    if not scope.needs("bertscore"):
-        return scope
-    try:
-        return replace(scope, bert=BertScorer())
-    except ModelError as error:
-        return scope.without_metric("bertscore", str(error))
+    if judge:
+        # A fault in its address should show before the work, not after.
+        model_of(judge)
+    metrics, unavailable = load_metrics(wanted, has_judge=judge is not None)
+    return replace(scope, metrics=metrics).without_metrics(unavailable)
 
 
 def _track(suite: Suite) -> str:

@@ -1,27 +1,37 @@
 """The one scorer, for the command line and the library alike."""
 
+import hashlib
+import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
+from typing import TypeVar
 
 from medbench.catalog import Dataset
 from medbench.errors import InputError
-from medbench.judging.judge import Judge, journals_for
+from medbench.graders.base import Grader
+from medbench.graders.judge import Judge, JudgeGrader, journals_for
+from medbench.graders.words import Words
+from medbench.metrics.base import Graded, Grades
 from medbench.scoring import notes
 from medbench.scoring.breakdown import breakdown
 from medbench.scoring.intervals import Bootstrap, with_interval
-from medbench.scoring.marking import Marked, mark_row
-from medbench.scoring.open_answers import add_bertscore, ask_judge, match_points
 from medbench.scoring.parallel import RowWork, for_each_row
 from medbench.scoring.results import DatasetScore, Group, Outcome, Scores
 from medbench.scoring.rollup import by_dataset, by_dimension
+from medbench.scoring.rows import RowScorer, ScoredRow, graded
 from medbench.scoring.scope import Scope, ensure_answers_fit, scope_of
-from medbench.scoring.signature import signature
 from medbench.scoring.tally import tally
 from medbench.suites.answers import Answer, Answers, load_answers
 from medbench.suites.rows import Row
 from medbench.suites.suite import StrPath, load_suite
+
+SCORER_VERSION = 2
+"""Raise it with any change that can move a score."""
+
+T = TypeVar("T")
 
 
 def score(
@@ -84,103 +94,92 @@ def evaluate_source(scope: Scope, source: StrPath) -> Evaluation:
 
 
 def evaluate(scope: Scope, answers: Answers) -> Evaluation:
-    marked = _mark(scope, answers)
-    scope = _without_ungraded(scope, marked)
-    tallies = [
-        tally(file, dataset, scope.counted(dataset), marked[file.name]) for file, dataset in scope.scored
-    ]
+    judges = (
+        [JudgeGrader(scope.judge, journals_for(answers.path), scope.zeroes_unjudged)] if scope.judge else []
+    )
+    scope, rows = _score_rows(scope, answers, judges)
+    tallies = [tally(file, scope.scorer(dataset), rows[file.name]) for file, dataset in scope.scored]
     bootstraps = {one.file.name: Bootstrap(one) for one in tallies}
     why_partial = notes.why_partial(scope, answers, tallies)
 
-    def groups(members: dict[str, list[str]]) -> dict[str, list[Bootstrap]]:
-        return {name: [bootstraps[file] for file in files] for name, files in members.items()}
+    def groups(members: dict[str, list[Dataset]]) -> dict[str, list[Bootstrap]]:
+        return {name: [bootstraps[file.name] for file in files] for name, files in members.items()}
 
+    datasets = [dataset for _, dataset in scope.scored]
     scores = Scores(
         edition=scope.edition,
-        signature=signature(scope),
+        signature=_signature(scope, judges),
         partial=bool(why_partial),
         overall=with_interval(list(bootstraps.values()), scope.edition),
         dimensions={
-            id: with_interval(group, scope.edition) for id, group in groups(by_dimension(bootstraps)).items()
+            id: with_interval(group, scope.edition) for id, group in groups(by_dimension(datasets)).items()
         },
         datasets={
-            name: _dataset_score(group, scope.edition)
-            for name, group in groups(by_dataset(bootstraps)).items()
+            name: _dataset_score(group, scope.edition) for name, group in groups(by_dataset(datasets)).items()
         },
         not_scored=scope.not_scored,
         notes=why_partial + notes.remarks(scope, tallies),
         warnings=notes.warnings(scope, answers),
-        verdicts=[one.verdict for rows in marked.values() for one in rows],
+        verdicts=[row.verdict for some in rows.values() for row in some],
     )
     return Evaluation(scope, answers, bootstraps, scores)
 
 
-def _mark_row(
-    dataset: Dataset,
-    where: str,
-    counted: tuple[str, ...],
-    keeps_material: bool,
-    number: int,
-    row: Row,
-    answer: Answer | None,
-) -> Marked:
-    one = mark_row(dataset, where, number, row, answer)
-    if "keypoint_recall" in counted:
-        match_points(one)
-    if not keeps_material:
-        one.material = None
-    return one
+def _score_rows(
+    scope: Scope, answers: Answers, judges: Sequence[Grader]
+) -> tuple[Scope, dict[str, list[ScoredRow]]]:
+    def each_row(step: Callable[[RowScorer, str, int, Row, Answer | None], T]) -> dict[str, list[T]]:
+        return for_each_row(
+            [
+                RowWork(file, answers.of(file), partial(step, scope.scorer(one), file.where))
+                for file, one in scope.scored
+            ]
+        )
+
+    if not judges and not any(metric.has_model for metric in scope.metrics.values()):
+        return scope, each_row(RowScorer.score_row)
+    # A model is given all the rows at once, so they are held until it is done.
+    compared = each_row(RowScorer.compare_row)
+    found = iter(graded([row for rows in compared.values() for row in rows], [Words(), *judges]))
+    grades = {name: list(islice(found, len(rows))) for name, rows in compared.items()}
+    scope = _without_ungraded(scope, grades)
+    return scope, {
+        file.name: scope.scorer(dataset).score(compared[file.name], grades[file.name])
+        for file, dataset in scope.scored
+    }
 
 
-def _mark(scope: Scope, answers: Answers) -> dict[str, list[Marked]]:
-    has_graders = bool(scope.bert or scope.judge)
-    marked = for_each_row(
-        [
-            RowWork(
-                file,
-                answers.of(file),
-                partial(_mark_row, dataset, file.where, scope.counted(dataset), has_graders),
-            )
-            for file, dataset in scope.scored
-        ]
+def _without_ungraded(scope: Scope, grades: dict[str, list[Grades]]) -> Scope:
+    """With no grade at all in a dataset, none can be imputed to its unjudged rows."""
+    has_grades = {name for name, rows in grades.items() if any(one.grade is not None for one in rows)}
+    ungraded = {
+        name: f"every reply is unjudged: {lacking.unjudged}"
+        for name, rows in grades.items()
+        if name not in has_grades and (lacking := next((one for one in rows if one.lacks_grade), None))
+    }
+    if has_grades or not ungraded:
+        return scope.without(ungraded)
+    cause = next(iter(ungraded.values()))
+    return scope.without_metrics(
+        {id: cause for id, one in scope.metrics.items() if one.needs is Graded.GRADE}
     )
 
-    def counting(metric: str) -> list[Marked]:
-        return [
-            one
-            for file, dataset in scope.scored
-            if metric in scope.counted(dataset)
-            for one in marked[file.name]
-        ]
 
-    if scope.bert:
-        add_bertscore(counting("bertscore"), scope.bert)
-    if scope.judge:
-        ask_judge(
-            scope.judge,
-            counting("judge"),
-            counting("keypoint_recall"),
-            journals_for(answers.path),
-            zeroes_unjudged=scope.zeroes_unjudged,
-        )
-    return marked
-
-
-def _without_ungraded(scope: Scope, marked: dict[str, list[Marked]]) -> Scope:
-    """With no grade at all in a dataset, nothing can stand for its unjudged rows."""
-    asked = {
-        name: sent
-        for name, rows in marked.items()
-        if (sent := [one for one in rows if one.mark.went_to_judge])
+def _signature(scope: Scope, judges: Sequence[Grader]) -> str:
+    """The line that says whether two scores can be compared."""
+    golds = [(file.name, file.gold_mark) for file, _ in scope.scored]
+    parts: dict[str, object] = {
+        "scorer": SCORER_VERSION,
+        "edition": scope.edition,
+        "suite": hashlib.sha256(json.dumps(golds).encode()).hexdigest()[:12],
+        "datasets": len(by_dataset(dataset for _, dataset in scope.scored)),
     }
-    ungraded = {
-        name: f"every reply is unjudged: {rows[0].verdict.unjudged}"
-        for name, rows in asked.items()
-        if all(one.mark.grade is None for one in rows)
-    }
-    if ungraded and len(ungraded) == len(asked):
-        return scope.without_metric("judge", next(iter(ungraded.values())))
-    return scope.without(ungraded)
+    for signature in [metric.signature for metric in scope.metrics.values()] + [
+        one.signature for one in judges
+    ]:
+        parts |= signature
+    parts["without"] = ",".join(scope.unavailable)
+    return "|".join(["medbench", *(f"{name}:{value}" for name, value in parts.items() if value)])
 
 
 def _dataset_score(files: list[Bootstrap], edition: str, is_part: bool = False) -> DatasetScore:

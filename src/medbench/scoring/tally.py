@@ -1,80 +1,84 @@
-"""One dataset's marks, as additive counts."""
+"""One dataset's scored rows, as additive counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
-from medbench.catalog import Dataset, Kind
-from medbench.metrics import METRICS
-from medbench.metrics.metric import Floats, Mark, Questions
+from medbench.catalog import Dataset
+from medbench.metrics.base import Floats, Graded, Metric, Statistics
 from medbench.scoring.circular import grouped_by_circle
-from medbench.scoring.marking import Marked
 from medbench.scoring.results import Verdict
+from medbench.scoring.rows import RowScorer, ScoredRow
 from medbench.suites.suite import QuestionFile
-
-_CHEAP_METRICS = {
-    Kind.OPTION: ("accuracy", "row_accuracy"),
-    Kind.LABEL: ("macro_f1", "accuracy"),
-    Kind.SECTIONS: ("bleu", "rouge_l"),
-    Kind.PROGNOSIS: ("accuracy",),
-    Kind.TEXT: ("bleu", "rouge_l"),
-}
-_CHEAP_FOR_SETS = ("micro_f1", "accuracy")
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
     file: QuestionFile
-    dataset: Dataset
-    counted: tuple[str, ...]
-    """The metrics whose mean is the dataset's score."""
+    scorer: RowScorer
+    rows: Sequence[ScoredRow]
     positions: list[list[int]]
     """Each question's rows."""
-    marks: Sequence[Mark]
-    verdicts: Sequence[Verdict]
-    reply_length: float | None = None
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.scorer.dataset
 
     @cached_property
-    def questions(self) -> Questions:
-        return [[self.marks[position] for position in rows] for rows in self.positions]
+    def verdicts(self) -> list[Verdict]:
+        return [row.verdict for row in self.rows]
+
+    @property
+    def reply_length(self) -> float | None:
+        lengths = [row.reply_length for row in self.rows if row.reply_length]
+        return fmean(lengths) if lengths and Graded.POINTS in self.scorer.needs else None
 
     @cached_property
     def counts(self) -> Floats:
-        """A row for each question, with the counted metrics' counts side by side."""
+        """A line for each question, with the counted metrics' counts side by side."""
         parts = self._counts_by_metric
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    def count(self, questions: Questions) -> Floats:
-        return np.hstack([METRICS[metric].count(questions) for metric in self.counted])
+    def counts_as_if(self, right: bool) -> Floats:
+        """Had every reply been perfect, or missing."""
+        return np.hstack(
+            [
+                metric.counts(
+                    [[metric.as_if(one, right) for one in rows] for rows in self.statistics(metric)]
+                )
+                for metric in self.scorer.counted
+            ]
+        )
 
     def score(self, totals: Floats) -> Floats:
         ends = np.cumsum([counts.shape[1] for counts in self._counts_by_metric])
         parts = np.split(totals, ends[:-1], axis=-1)
-        scores = [METRICS[metric].score(part) for metric, part in zip(self.counted, parts, strict=True)]
+        scores = [metric.score(part) for metric, part in zip(self.scorer.counted, parts, strict=True)]
         return np.asarray(np.mean(scores, axis=0))
 
     def metrics(self) -> dict[str, float]:
-        counts = dict(zip(self.counted, self._counts_by_metric, strict=True))
-        for metric in _CHEAP_METRICS.get(self.dataset.kind, _CHEAP_FOR_SETS):
-            if metric not in counts:
-                counts[metric] = METRICS[metric].count(self.questions)
-        return {metric: float(METRICS[metric].score(found.sum(axis=0))) for metric, found in counts.items()}
+        shown = self.scorer.metrics[len(self.scorer.counted) :]
+        counts = [*self._counts_by_metric, *(metric.counts(self.statistics(metric)) for metric in shown)]
+        return {
+            metric.id: float(metric.score(own.sum(axis=0)))
+            for metric, own in zip(self.scorer.metrics, counts, strict=True)
+        }
+
+    def statistics(self, metric: Metric) -> list[list[Statistics]]:
+        """By question and row."""
+        place, rows = self.scorer.metrics.index(metric), self.rows
+        return [[rows[at].statistics[place] for at in positions] for positions in self.positions]
 
     @cached_property
     def _counts_by_metric(self) -> list[Floats]:
-        return [METRICS[metric].count(self.questions) for metric in self.counted]
+        return [metric.counts(self.statistics(metric)) for metric in self.scorer.counted]
 
 
-def tally(file: QuestionFile, dataset: Dataset, counted: tuple[str, ...], rows: Sequence[Marked]) -> Tally:
+def tally(file: QuestionFile, scorer: RowScorer, rows: Sequence[ScoredRow]) -> Tally:
     # In the order of their digests, so that resampling does not depend on the order of the file.
     keys = file.rows.keys
-    positions = sorted(
-        grouped_by_circle(one.circle for one in rows), key=lambda at: min(map(keys.__getitem__, at))
-    )
-    lengths = [one.reply_length for one in rows if one.reply_length]
-    length = sum(lengths) / len(lengths) if lengths and "keypoint_recall" in counted else None
-    return Tally(
-        file, dataset, counted, positions, [one.mark for one in rows], [one.verdict for one in rows], length
-    )
+    questions = grouped_by_circle(row.circle for row in rows)
+    return Tally(file, scorer, rows, sorted(questions, key=lambda at: min(map(keys.__getitem__, at))))

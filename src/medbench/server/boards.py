@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from medbench.catalog import LAYOUTS
-from medbench.judging.judge import Judge
+from medbench.graders.judge import Judge
 from medbench.models.choice import Endpoint
 from medbench.server.context import QUESTIONS_ZIP, Context
 from medbench.server.permissions import organiser, signed_in

@@ -11,8 +11,8 @@ from sqlalchemy.exc import IntegrityError
 
 from medbench.building.builder import KEY, QUESTIONS, build
 from medbench.errors import InputError
-from medbench.judging.judge import Judge
-from medbench.scoring.marking import mark_row
+from medbench.graders.judge import Judge
+from medbench.scoring.rows import gold_of
 from medbench.scoring.scope import Scope, describe_not_scored, scope_of
 from medbench.server.boards import SLUG, judge_of
 from medbench.server.context import QUESTIONS_ZIP, Context, sync
@@ -106,8 +106,8 @@ def _prove_gold(suite: Suite) -> None:
     """An unreadable gold is an error that quotes it, which must come now and not in a participant's job."""
     for file in suite.files.values():
         assert file.dataset, "a dataset outside the catalog cannot be scored, and was refused"
-        for number, row in enumerate(file.rows, 1):
-            mark_row(file.dataset, file.where, number, row, None)
+        for row in file.rows:
+            gold_of(row, file.dataset, file.where)
 
 
 def _zip(folder: Path, target: Path) -> None:

@@ -33,10 +33,12 @@ def public_scores(scores: Scores) -> dict[str, Any]:
 
 def draws_of(evaluation: Evaluation, submission_id: int) -> dict[str, NDArray[np.floating[Any]]]:
     """Resampled scores, overall and by dimension. Two uploads' draws are of the same questions."""
-    bootstraps = evaluation.bootstraps
+    bootstraps, files = evaluation.bootstraps, [dataset for _, dataset in evaluation.scope.scored]
     return {
-        name: resampled([bootstraps[file] for file in files], evaluation.scope.edition, str(submission_id))
-        for name, files in {OVERALL: list(bootstraps), **by_dimension(bootstraps)}.items()
+        name: resampled(
+            [bootstraps[one.name] for one in members], evaluation.scope.edition, str(submission_id)
+        )
+        for name, members in {OVERALL: files, **by_dimension(files)}.items()
     }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from medbench.errors import InputError
+from medbench.extraction.literals import is_blank
 from medbench.reply import Reply, Stop
 from medbench.suites.containers import RUN_MANIFEST, Container, open_container
 from medbench.suites.layouts import dataset_files
@@ -17,7 +18,7 @@ from medbench.suites.matching import Key, Match, match
 from medbench.suites.problems import Problem
 from medbench.suites.records import Damage
 from medbench.suites.row_store import RowStore
-from medbench.suites.rows import Row, is_blank
+from medbench.suites.rows import Row
 from medbench.suites.run_format import JOURNAL, Journal, Kept, is_run_folder, read_journal, read_manifest
 from medbench.suites.suite import QuestionFile, StrPath, Suite, locate
 

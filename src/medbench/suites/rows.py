@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import math
 from typing import Any, cast
 
 import msgspec
 
-from medbench.catalog import Dataset, Kind
+from medbench.catalog import Dataset
+from medbench.extraction.literals import is_blank
 from medbench.question import Question
 from medbench.suites.records import decode_strictly
 
@@ -111,15 +111,7 @@ class Row:
         return hashlib.sha256(solid + self.image_mark).hexdigest()[:16]
 
     def question(self, dataset: Dataset | None) -> Question:
-        options = self.fields.get("options")
-        if isinstance(options, dict):
-            options = [f"{letter}. {text}" for letter, text in options.items()]
-        return Question(
-            self.prompt,
-            dataset.kind if dataset else Kind.TEXT,
-            tuple(map(str, options)) if isinstance(options, list) else (),
-            dataset.sections if dataset else (),
-        )
+        return Question.of(self.prompt, dataset, self.fields.get("options"), self.fields.get("candidates"))
 
 
 def _answer_alone(raw: bytes) -> object:
@@ -137,13 +129,6 @@ def fault_of(fields: dict[str, Any]) -> str | None:
     if not isinstance(fields["question"], str):
         return '"question" is not text'
     return None if fields["question"].strip() else '"question" is empty'
-
-
-def is_blank(value: object) -> bool:
-    """Null, spaces, or the NaN that pandas writes for an empty cell."""
-    if isinstance(value, str):
-        return not value.strip()
-    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def prompt_bytes(prompt: str) -> bytes:

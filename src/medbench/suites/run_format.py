@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from medbench.errors import InputError
-from medbench.extraction.reasoning import omits_opening_tag, without_reasoning
+from medbench.extraction.reasoning import without_reasoning
 from medbench.reply import Reply, Stop
 from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.matching import Key
@@ -95,7 +95,7 @@ class Journal:
 
     def add(self, entry: Entry, line: bytes) -> None:
         reply, visible = entry.reply, without_reasoning(entry.reply.text)
-        self.starts_in_reasoning |= visible.had_reasoning and omits_opening_tag(reply.text)
+        self.starts_in_reasoning |= visible.omits_opening_tag
         self.prompt_tokens += reply.prompt_tokens
         self.completion_tokens += reply.completion_tokens
         place = (sys.intern(entry.dataset), entry.row)

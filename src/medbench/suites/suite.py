@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeAlias
 
-from medbench.catalog import EDITIONS, Dataset, Layout, find_dataset
+from medbench.catalog import DATASETS, EDITIONS, Dataset, Layout, find_dataset
 from medbench.errors import InputError
 from medbench.suites.containers import RUN_MANIFEST, Container, Member, open_container
 from medbench.suites.encodings import decode_whole
@@ -32,6 +32,8 @@ _SAMPLE = Path(__file__).parents[1] / "sample"
 @dataclass(frozen=True)
 class QuestionFile:
     name: str
+    dataset: Dataset | None
+    """None for a file that is no dataset's."""
     where: str
     rows: RowStore
     fingerprint: str
@@ -45,10 +47,6 @@ class QuestionFile:
     has_images: bool
     images: ImageFolder | None = field(default=None, compare=False)
     """None where no row has an image."""
-
-    @property
-    def dataset(self) -> Dataset | None:
-        return find_dataset(self.name)
 
     @property
     def is_labelled(self) -> bool:
@@ -70,6 +68,11 @@ class Suite:
     @property
     def row_count(self) -> int:
         return sum(len(file.rows) for file in self.files.values())
+
+    def in_order(self) -> list[QuestionFile]:
+        """The catalog's datasets in its order, and then the others."""
+        order = {name: place for place, name in enumerate(DATASETS)}
+        return sorted(self.files.values(), key=lambda file: order.get(file.name, len(order)))
 
     def ensure_has_field(self, name: str) -> None:
         if not any(row.value_of(name) for file in self.files.values() for row in file.rows):
@@ -147,7 +150,15 @@ def read_questions(name: str, member: Member) -> QuestionFile:
     if not rows:
         raise InputError(f"{member.where}: holds no questions")
     return QuestionFile(
-        name, member.where, rows, prompts.hexdigest(), gold_mark, bare_lines, pointed, has_images
+        name,
+        find_dataset(name),
+        member.where,
+        rows,
+        prompts.hexdigest(),
+        gold_mark,
+        bare_lines,
+        pointed,
+        has_images,
     )
 
 

@@ -8,7 +8,7 @@ from medbench.building.native import golds
 from medbench.building.native.formats import Format
 from medbench.building.native.items import field, has_keys, kept, list_at, mostly, text_at, texts_at
 from medbench.extraction.folding import fold, unquote
-from medbench.readers.labels import CRITERIA_LABELS
+from medbench.kinds.labels import CRITERIA_LABELS
 
 _CRITERIA = {
     fold(name): english

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from medbench.building.native.items import Malformed
-from medbench.readers.entities import ENTITY_TYPES
-from medbench.readers.triples import RELATIONS
+from medbench.kinds.entities import ENTITY_TYPES
+from medbench.kinds.triples import RELATIONS
 
 # CBLUE's codes, and PromptCBLUE's one name that differs from ours.
 _TYPE_NAMES = {

@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from medbench.building.drafts import Skip
+from medbench.kinds.sheet import RowFault
 
 _PADDING = " \t\r\n\u3000\xa0\u200b\ufeff\x1a\0"
-
-
-class RowFault(Exception):
-    """Why one row cannot be used. The others still can."""
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from medbench.building.drafts import Draft, Skip
-from medbench.building.prompts import letters_answer
 from medbench.building.tables.cells import text_of
-from medbench.building.tables.headers import LETTERS
 from medbench.building.tables.lists import as_value, split_list
 from medbench.extraction.folding import fold
+from medbench.kinds.options import letters_answer
+from medbench.kinds.sheet import LETTERS
 
 Letters = frozenset[str]
 

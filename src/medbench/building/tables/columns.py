@@ -6,34 +6,25 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from medbench.building.tables.cells import Row, text_of
-from medbench.building.tables.headers import (
+from medbench.building.tables.headers import Headers, plain
+from medbench.building.tables.table import Table
+from medbench.errors import InputError
+from medbench.kinds.sheet import (
     ANSWER,
     CANDIDATES,
     CASE,
-    DEPARTMENT,
-    ENTITY,
-    ENTITY_TYPE,
-    FIELD,
-    HOSPITAL_DEPARTMENT,
     LETTERS,
-    OPTION_KINDS,
     OPTIONS,
     OTHER,
     POINTS,
     QUESTION,
-    VALUE,
-    Headers,
-    plain,
+    Sheet,
+    UnclearColumn,
 )
-from medbench.building.tables.table import Table
-from medbench.catalog import Kind
-from medbench.errors import InputError
 
 Roles = dict[str, list[int]]
 
 _SERIAL = re.compile(r"(?:病例|案例|第|[A-Za-z]{1,4})?[\d .\-]+题?")
-_DEPARTMENT_NAME = re.compile(r"(?:科|门诊|中心|室)\W*$")
-_OFFERING_KINDS = (Kind.LABEL, Kind.DEPARTMENTS, Kind.TERMS, Kind.FIELDS, Kind.PROGNOSIS, Kind.FAULTS)
 
 
 class NotQuestions(InputError):
@@ -73,7 +64,14 @@ def choose_columns(table: Table, headers: Headers, where: str) -> Columns:
     free = [column for column in filled if [column] not in chosen.values()]
     roles = _recognised(table, headers, free) | chosen
     aside = roles.pop(OTHER, [])
-    _KIND_RULES.get(headers.dataset.kind, _no_rule)(roles, table, headers, where)
+    sheet = Sheet(
+        roles, headers.chosen, table.headers, lambda at: [text_of(row.at(at)) for row in table.rows]
+    )
+    try:
+        headers.kind.arrange_columns(sheet)
+    except UnclearColumn as unclear:
+        role, found = unclear.role, unclear.columns
+        raise (_ambiguity(role, found, names, where) if found else missing(role, names, where)) from None
     _drop_unused(roles, headers, where)
     if QUESTION not in roles and len(roles.get(CASE, ())) == 1:
         roles[QUESTION] = roles.pop(CASE)
@@ -82,12 +80,12 @@ def choose_columns(table: Table, headers: Headers, where: str) -> Columns:
         del roles[ANSWER]
     if ANSWER in roles:
         parts = {}
-    elif headers.dataset.kind is Kind.FIELDS and parts.keys() != {FIELD, VALUE}:
+    elif headers.kind.takes_spare_columns(parts):
         taken = {column for found in roles.values() for column in found} | set(aside)
         parts = {names[one]: [one] for one in filled if table.headers[one] and one not in taken}
     used = {column for found in (*roles.values(), *parts.values()) for column in found}
     columns = Columns(names, roles, parts, [column for column in filled if column not in used])
-    _check(columns, table, headers, where)
+    _check(columns, table, where)
     return columns
 
 
@@ -115,81 +113,15 @@ def _recognised(table: Table, headers: Headers, columns: list[int]) -> Roles:
     }
 
 
-def _no_rule(roles: Roles, table: Table, headers: Headers, where: str) -> None:
-    pass
-
-
-def _spread_options(roles: Roles, table: Table, headers: Headers, where: str) -> None:
-    """One 选项 merged over several columns, or typed above each, heads an option in each."""
-    if OPTIONS not in roles or "A" in roles:
-        return
-    first = last = roles[OPTIONS][0]
-    while table.headers[last + 1 : last + 2] in ([""], [table.headers[first]]) and table.texts(last + 1):
-        last += 1
-    if last > first:
-        del roles[OPTIONS]
-        roles |= {letter: [column] for letter, column in zip(LETTERS, range(first, last + 1), strict=False)}
-
-
-def _department_as_answer(roles: Roles, table: Table, headers: Headers, where: str) -> None:
-    if DEPARTMENT not in roles or DEPARTMENT in headers.chosen or ANSWER in headers.chosen:
-        return
-    if ANSWER not in roles:
-        roles[ANSWER] = roles.pop(DEPARTMENT)
-        return
-    answers = table.texts(roles[ANSWER][0])
-    if 2 * sum(bool(_DEPARTMENT_NAME.search(answer)) for answer in answers) <= len(answers):
-        raise _ambiguity(ANSWER, [*roles[DEPARTMENT], *roles[ANSWER]], table.names(), where)
-
-
-def _entity_columns(roles: Roles, table: Table, headers: Headers, where: str) -> None:
-    if ENTITY in roles and ENTITY_TYPE not in roles:
-        roles.setdefault(ANSWER, roles.pop(ENTITY))
-    if ENTITY not in roles:
-        roles.pop(ENTITY_TYPE, None)
-    is_by_type = ANSWER not in roles and ENTITY not in roles and HOSPITAL_DEPARTMENT not in roles
-    if is_by_type and DEPARTMENT in roles and DEPARTMENT not in headers.chosen:
-        # 科室 is an entity type too, and an entity is a piece of its sentence.
-        column, texts = roles[DEPARTMENT][0], roles.get(QUESTION, []) + roles.get(CASE, [])
-        quoted = [
-            any(re.split(r"\W", name)[0] in text_of(row.at(one)) for one in texts)
-            for row in table.rows
-            if (name := text_of(row.at(column))) not in ("", "无")
-        ]
-        if 2 * sum(quoted) > len(quoted):
-            roles[HOSPITAL_DEPARTMENT] = roles.pop(DEPARTMENT)
-
-
-def _answer_beside_its_text(roles: Roles, table: Table, headers: Headers, where: str) -> None:
-    """Beside a column of reasons or corrections, 答案 heads the outcome or the type alone."""
-    chosen, text = headers.parts
-    if text in roles and ANSWER in roles and chosen not in roles:
-        roles[chosen] = roles.pop(ANSWER)
-
-
-_KIND_RULES = {
-    Kind.OPTION: _spread_options,
-    Kind.OPTIONS: _spread_options,
-    Kind.DEPARTMENTS: _department_as_answer,
-    Kind.ENTITIES: _entity_columns,
-    Kind.PROGNOSIS: _answer_beside_its_text,
-    Kind.FAULTS: _answer_beside_its_text,
-}
-
-
 def _drop_unused(roles: Roles, headers: Headers, where: str) -> None:
     """Roles that this kind of question does not have go to `other`."""
-    kind = headers.dataset.kind
-    if kind not in OPTION_KINDS and (OPTIONS in roles or {"A", "B"} <= roles.keys()):
+    kind = headers.kind
+    if not kind.has_options and (OPTIONS in roles or {"A", "B"} <= roles.keys()):
         raise NotQuestions(
             f"{where}: has options, and {headers.dataset.name} questions have none; choose another --dataset"
         )
-    if kind in OPTION_KINDS and CANDIDATES in roles:
-        roles.setdefault(OPTIONS, roles.pop(CANDIDATES))
-    if kind is Kind.TEXT and "B" not in roles and "A" in roles:
-        roles.setdefault(ANSWER, roles.pop("A"))
-    unused = [] if kind in (Kind.TEXT, Kind.PROGNOSIS, Kind.FAULTS) else [POINTS]
-    unused += [] if kind in _OFFERING_KINDS else [CANDIDATES]
+    unused = [] if kind.takes_points else [POINTS]
+    unused += [] if kind.takes_candidates else [CANDIDATES]
     # A column headed X or N, far from the options' letters, is not one of them.
     has_letters = len(roles.keys() & set(LETTERS[:3])) > 1
     gap = next((at for at in range(1, 26) if not roles.keys() & set(LETTERS[at : at + 2])), 26)
@@ -198,14 +130,12 @@ def _drop_unused(roles: Roles, headers: Headers, where: str) -> None:
         roles.pop(role, None)
 
 
-def _check(columns: Columns, table: Table, headers: Headers, where: str) -> None:
+def _check(columns: Columns, table: Table, where: str) -> None:
     roles, names = columns.roles, columns.names
     if not roles.keys() & {QUESTION, CASE}:
         raise missing(QUESTION, names, where)
     if not roles.keys() & {ANSWER, POINTS} and not columns.parts:
         raise missing(ANSWER, names, where)
-    if headers.dataset.kind is Kind.TRIPLES and 0 < len(columns.parts) < len(headers.parts):
-        raise missing(next(part for part in headers.parts if part not in columns.parts), names, where)
     for role, found in roles.items():
         if role != CASE and len(found) > 1:
             differing = (len({text_of(row.at(one)) for one in found} - {""}) > 1 for row in table.rows)

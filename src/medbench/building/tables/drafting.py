@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from medbench.building.drafts import Draft, Skip
-from medbench.building.tables import headers as role
-from medbench.building.tables.cells import Row, RowFault, json_safe, sure_text, text_of
+from medbench.building.tables.cells import Doubtful, Row, json_safe, sure_text, text_of
 from medbench.building.tables.choices import is_verdict, with_letters
 from medbench.building.tables.columns import Columns
 from medbench.building.tables.lists import candidates_in, points_in
@@ -15,16 +14,18 @@ from medbench.building.tables.options import (
     options_in_question,
     without_options,
 )
-from medbench.building.tables.parts import gold_of, takes_a_row_each
-from medbench.catalog import Kind
+from medbench.kinds import sheet as role
+from medbench.kinds.base import Kind
+from medbench.kinds.sheet import RowFault
 from medbench.suites.problems import describe_lines
 
 
 def drafts_of(
-    rows: list[Row], columns: Columns, kind: Kind, unit: str
+    rows: list[Row], columns: Columns, kind: Kind[Any], unit: str
 ) -> tuple[list[Draft | Skip], list[str]]:
     """An entry for each question, and notes."""
-    groups = _grouped(rows, columns) if takes_a_row_each(kind, columns.parts) else [[row] for row in rows]
+    takes_a_row_each = columns.parts and kind.takes_a_row_each(columns.parts)
+    groups = _grouped(rows, columns) if takes_a_row_each else [[row] for row in rows]
     drafts: list[Draft] = []
     skips: list[Skip] = []
     for group in groups:
@@ -32,7 +33,7 @@ def drafts_of(
             drafts.append(_draft(group, columns, kind))
         except RowFault as fault:
             skips += [Skip(row.place, str(fault)) for row in group]
-    entries = [*skips, *(with_letters(drafts) if kind in role.OPTION_KINDS else drafts)]
+    entries = [*skips, *(with_letters(drafts) if kind.has_options else drafts)]
     told = {
         "joined to an earlier question, as more of its answer": [
             row.place for group in groups for row in group[1:]
@@ -62,12 +63,12 @@ def _grouped(rows: list[Row], columns: Columns) -> list[list[Row]]:
     return list(groups.values())
 
 
-def _draft(rows: Sequence[Row], columns: Columns, kind: Kind) -> Draft:
+def _draft(rows: Sequence[Row], columns: Columns, kind: Kind[Any]) -> Draft:
     row = rows[0]
     question = _prose(columns.cell(row, role.QUESTION))
-    answer = gold_of(rows, columns.parts, kind) if columns.parts else _answer(columns.cell(row, role.ANSWER))
+    answer = _joined(rows, columns, kind) if columns.parts else _answer(columns.cell(row, role.ANSWER))
     options: tuple[str, ...] = ()
-    if kind in role.OPTION_KINDS:
+    if kind.has_options:
         question, options = _stem_and_options(question, text_of(answer), row, columns)
     # A case whose question is blank asks nothing.
     is_asked = question or role.QUESTION not in columns.roles
@@ -80,6 +81,24 @@ def _draft(rows: Sequence[Row], columns: Columns, kind: Kind) -> Draft:
         candidates=candidates_in(columns.cell(row, role.CANDIDATES)),
         other=_other(row, columns),
     )
+
+
+def _joined(rows: Sequence[Row], columns: Columns, kind: Kind[Any]) -> object:
+    """Gold that is spread over columns. None if every cell is blank: the row may not be labelled yet."""
+
+    def text(cell: object) -> str:
+        is_date = isinstance(cell, Doubtful) and cell.is_date
+        return text_of(cell) if is_date and kind.dates_are_values else sure_text(cell)
+
+    parts = [
+        {
+            part: "\n".join(filter(None, (text(row.at(at)) for at in found)))
+            for part, found in columns.parts.items()
+        }
+        for row in rows
+    ]
+    filled = [one for one in parts if any(one.values())]
+    return kind.joined(filled) if filled else None
 
 
 def _answer(cell: object) -> object:

@@ -3,22 +3,24 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from string import ascii_uppercase
 
-from medbench.catalog import Dataset, Kind
+from medbench.catalog import Dataset
 from medbench.errors import InputError
 from medbench.extraction.folding import fold_width
-from medbench.readers.faults import CORRECTION, FAULT_TYPE
-from medbench.readers.prognosis import OUTCOME, REASONS
-
-QUESTION, CASE, ANSWER, OPTIONS, POINTS = "question", "case", "answer", "options", "points"
-CANDIDATES, DEPARTMENT, DIFFICULTY, OTHER = "candidates", "department", "difficulty", "other"
-ROLES = (QUESTION, CASE, ANSWER, OPTIONS, POINTS, CANDIDATES, DEPARTMENT, DIFFICULTY, OTHER)
-LETTERS = tuple(ascii_uppercase)
-OPTION_KINDS = (Kind.OPTION, Kind.OPTIONS)
-
-ENTITY, ENTITY_TYPE, HOSPITAL_DEPARTMENT = "实体", "实体类型", "医院科室"
-FIELD, VALUE = "字段", "值"
+from medbench.kinds import KINDS
+from medbench.kinds.sheet import (
+    ANSWER,
+    CANDIDATES,
+    CASE,
+    DEPARTMENT,
+    DIFFICULTY,
+    LETTERS,
+    OPTIONS,
+    OTHER,
+    POINTS,
+    QUESTION,
+    ROLES,
+)
 
 # A role's later names, after a bar, count only where the table has none of its earlier ones.
 _NAMES = {
@@ -46,74 +48,6 @@ _NAMES = {
     OTHER: "序号 编号 题号 病例编号 备注 解析 答案解析 来源 出题人 审核人 标注人 题型 id no index note "
     "notes remark comment explanation source other others",
 }
-_DEPARTMENT_ANSWERS = "推荐科室 挂号科室 就诊科室 建议科室 导诊科室 分诊科室 目标科室 正确科室 标准科室"
-_NAMES_BY_KIND: dict[Kind, dict[str, str]] = {
-    Kind.LABEL: {
-        CASE: "筛选标准 入排标准 标准 criterion criteria",
-        ANSWER: "| | 类别 分类 category class | 类型 type",
-        CANDIDATES: "| 选项 options choices",
-    },
-    Kind.DEPARTMENTS: {
-        ANSWER: f"| {_DEPARTMENT_ANSWERS} | departments",
-        CANDIDATES: "| 选项 options choices",
-    },
-    Kind.TERMS: {
-        QUESTION: "| 原词 诊断原词 原始诊断 原始词 临床诊断 诊断 诊断名称 diagnosis mention term",
-        ANSWER: "| 标准词 标准术语 标准名称 标准诊断 归一化结果 normalizedresult standardterm standardterms",
-        CANDIDATES: "| 选项 options choices",
-    },
-    Kind.ENTITIES: {ANSWER: "| | 实体列表 entities"},
-    Kind.TRIPLES: {ANSWER: "| | 三元组 triples relations spolist"},
-    Kind.EVENTS: {ANSWER: "| | 事件 临床发现事件 event events"},
-    Kind.FIELDS: {CASE: "报告 报告内容 记录 report record", ANSWER: "| | 结构化结果 抽取结果 fields"},
-    Kind.SECTIONS: {ANSWER: "| | 病历 电子病历 报告 诊疗报告 report record"},
-    Kind.PROGNOSIS: {CANDIDATES: "候选结局 可选结局"},
-    Kind.FAULTS: {CASE: "报告 报告内容 report", ANSWER: "| | 质控结果", CANDIDATES: "候选错误类型"},
-    Kind.TEXT: {ANSWER: "| | 治疗方案 treatment treatmentplan"},
-}
-_SECTION_NAMES = {
-    "主诉": "chiefcomplaint",
-    "现病史": "presentillness historyofpresentillness hpi",
-    "辅助检查": "examinations tests",
-    "既往史": "pasthistory pastmedicalhistory",
-    "诊断": "初步诊断 diagnosis",
-    "建议": "处理建议 advice recommendation",
-    "个人史": "personalhistory",
-    "婚育史": "maritalhistory",
-    "家族史": "familyhistory",
-}
-_PARTS = {
-    Kind.ENTITIES: {
-        "疾病": "disease diseases dis",
-        "症状和体征": "症状 体征 症状体征 临床表现 symptom symptoms sym",
-        "药物": "药品 drug drugs dru",
-        "医疗设备": "设备 equipment equ",
-        "医疗程序": "医疗操作 procedure procedures pro",
-        "身体部位": "身体 部位 body bodypart bod",
-        "医学检验项目": "检验项目 test tests ite",
-        "微生物类": "微生物 microorganism microorganisms mic",
-        HOSPITAL_DEPARTMENT: "dep",
-        ENTITY: "实体名称 entity",
-        ENTITY_TYPE: "类型 类别 实体类别 type entitytype",
-    },
-    Kind.TRIPLES: {
-        "关系类型": "关系 relation predicate",
-        "头实体": "主体 head headentity subject",
-        "尾实体": "客体 tail tailentity object",
-    },
-    Kind.EVENTS: {
-        "主体词": "主体 corename subject",
-        "发生状态": "状态 tendency status",
-        "描述词": "描述 character description",
-        "解剖部位": "部位 anatomy anatomylist site",
-    },
-    Kind.FIELDS: {FIELD: "字段名 字段名称 field", VALUE: "字段值 value"},
-    Kind.PROGNOSIS: {
-        OUTCOME: "结局 转归 预后 outcome prognosis",
-        REASONS: "预测理由 依据 原因 reason reasons",
-    },
-    Kind.FAULTS: {FAULT_TYPE: "问题类型 类型 errortype", CORRECTION: "修改意见 建议 correction"},
-}
 
 _LONGEST_HEADER = 80
 _NOISE = re.compile(r"[\s_\-*#:.'\"【】\[\]()]+")
@@ -134,14 +68,13 @@ class Meaning:
 class Headers:
     def __init__(self, dataset: Dataset, chosen: Mapping[str, str]) -> None:
         """`chosen` is the header that the user gave for each role."""
-        self.dataset = dataset
-        sections = {heading: _SECTION_NAMES.get(heading, "") for heading in dataset.sections}
-        parts = sections or _PARTS.get(dataset.kind, {})
+        self.dataset, self.kind = dataset, KINDS[dataset.kind]
+        parts = self.kind.parts(dataset)
         self.parts = tuple(parts)
         self.chosen = {self._role(role): header for role, header in chosen.items()}
         self._known = {
             name: Meaning(role, rank)
-            for names in (_NAMES, _NAMES_BY_KIND.get(dataset.kind, {}))
+            for names in (_NAMES, self.kind.headers)
             for role, ranks in names.items()
             for rank, group in enumerate(ranks.split("|"))
             for name in group.split()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from medbench.building.tables.cells import RowFault, sure_text
-from medbench.building.tables.headers import LETTERS
+from medbench.building.tables.cells import sure_text
 from medbench.building.tables.lists import as_value, split_list, with_line_breaks
 from medbench.extraction.folding import fold, fold_width
+from medbench.kinds.sheet import LETTERS, RowFault
 
 _MARK = re.compile(
     r"[(（\[【]?(?P<letter>[A-Za-zＡ-Ｚ])(?P<closer>[)）\]】][.．:：、]?| ?[.．:：、]|(?=[^\S\n])|(?=\n|$))"

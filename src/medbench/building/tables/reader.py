@@ -8,12 +8,13 @@ from medbench.building.tables.cells import Book, Grid, Row, text_of
 from medbench.building.tables.columns import NotQuestions, choose_columns, missing
 from medbench.building.tables.delimited import read_delimited
 from medbench.building.tables.drafting import drafts_of
-from medbench.building.tables.headers import ANSWER, CASE, QUESTION, Headers
+from medbench.building.tables.headers import Headers
 from medbench.building.tables.json_rows import is_json, read_json
 from medbench.building.tables.table import find_tables, roles_in
 from medbench.building.tables.workbook import is_workbook, read_workbook
 from medbench.catalog import Dataset
 from medbench.errors import InputError
+from medbench.kinds.sheet import ANSWER, CASE, QUESTION
 from medbench.suites.encodings import decode
 
 
@@ -98,7 +99,7 @@ def _read_grid(grid: Grid, headers: Headers, where: str, unit: str) -> tuple[lis
         raise NotQuestions(f"{where}: has a header, and no rows under it")
     for table in (table for table in tables if table.rows):
         columns = choose_columns(table, headers, where)
-        found, told = drafts_of(table.rows, columns, headers.dataset.kind, unit)
+        found, told = drafts_of(table.rows, columns, headers.kind, unit)
         entries += found
         notes += [f"columns: {columns}", *told]
     return sorted(entries, key=lambda entry: entry.place), notes

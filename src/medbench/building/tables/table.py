@@ -6,7 +6,8 @@ from itertools import zip_longest
 
 from medbench.building.drafts import Skip
 from medbench.building.tables.cells import Grid, Row, column_letters, text_of
-from medbench.building.tables.headers import CASE, LETTERS, QUESTION, Headers
+from medbench.building.tables.headers import Headers
+from medbench.kinds.sheet import CASE, LETTERS, QUESTION
 from medbench.suites.problems import describe_lines
 
 

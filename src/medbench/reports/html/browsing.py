@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from medbench.extraction.literals import as_text
 from medbench.extraction.reasoning import without_reasoning
-from medbench.readers.kinds import as_text
 from medbench.reply import Reply
 from medbench.reports.html.wording import clipped
 from medbench.scoring.results import Outcome, Verdict

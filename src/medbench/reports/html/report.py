@@ -108,7 +108,8 @@ def _by_dimension(model: Evaluation) -> dict[str, dict[str, tuple[str, ...]]]:
     """Each dataset with the metrics that were counted. A composite has none of its own."""
     groups: dict[str, dict[str, tuple[str, ...]]] = {id: {} for id in model.scores.dimensions}
     for name in model.scores.datasets:
-        counted = model.bootstraps[name].tally.counted if name in model.bootstraps else ()
+        metrics = model.bootstraps[name].tally.scorer.counted if name in model.bootstraps else ()
+        counted = tuple(metric.id for metric in metrics)
         groups[DATASETS[name].dimension][name] = counted
     return groups
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from medbench.catalog import Kind
 from medbench.errors import InputError
+from medbench.metrics import METRICS
 from medbench.reports.html.wording import Wording
 from medbench.scoring.breakdown import NO_VALUE
 from medbench.scoring.results import Score
@@ -14,6 +14,7 @@ from medbench.scoring.scorer import Evaluation
 from medbench.scoring.tally import Tally
 from medbench.suites.rows import DEPARTMENT
 
+_MACRO_F1 = METRICS["macro_f1"]
 _SHOWN = 8
 # With fewer, the bottom of the list would be whichever departments have one question.
 _FEWEST_QUESTIONS = 5
@@ -40,14 +41,15 @@ def rankings(models: Sequence[Evaluation], say: Wording) -> list[Ranking]:
 
 def label_f1(tally: Tally) -> dict[str, tuple[float, int]]:
     """Each gold label's F1 and its number of rows, by the rules of macro-F1, which is their mean."""
-    rows = list(zip(tally.marks, tally.verdicts, strict=True))
-    gold = Counter(label for mark, _ in rows for label in mark.gold)
-    hits = Counter(label for mark, _ in rows if mark.right for label in mark.gold)
-    mistaken = Counter(label for mark, _ in rows for label in mark.read - mark.gold)
+    place = tally.scorer.metrics.index(_MACRO_F1)
+    rows = [(*row.statistics[place], row.verdict.gold) for row in tally.rows]
+    gold = Counter(label for _, _, labels, _ in rows for label in labels)
+    hits = Counter(label for right, read, _, _ in rows if right for label in read)
+    mistaken = Counter(label for right, read, _, _ in rows if not right for label in read)
     spelled = {
-        label: str(shown)
-        for mark, verdict in rows
-        for label, shown in zip(sorted(mark.gold, key=str), verdict.gold, strict=True)
+        label: str(spelling)
+        for _, _, labels, shown in rows
+        for label, spelling in zip(sorted(labels, key=str), shown, strict=True)
     }
     return {
         spelled[label]: (200 * hits[label] / (hits[label] + mistaken[label] + count), count)
@@ -73,7 +75,7 @@ def _departments(models: Sequence[Evaluation], say: Wording) -> list[Ranking]:
 def _labels(models: Sequence[Evaluation], say: Wording) -> list[Ranking]:
     found = []
     for name, bootstrap in models[0].bootstraps.items():
-        if bootstrap.tally.dataset.kind is Kind.LABEL:
+        if _MACRO_F1 in bootstrap.tally.scorer.metrics:
             scores = [label_f1(one.bootstraps[name].tally) for one in models]
             spots = [
                 Spot(label, size, [one[label][0] for one in scores]) for label, (_, size) in scores[0].items()

@@ -38,7 +38,7 @@ def pack_and_check(plan: Plan, rows: Iterator[Answered], target: BinaryIO) -> Ch
         counts[name] = count_up(inspections)
         where = f"{plan.zip_path}/{entry_name(plan.layout, name)}"
         places = ((where, line) for line in range(1, len(inspections) + 1))
-        problems.extend(answer_problems(name, where, counts[name], inspections, places))
+        problems.extend(answer_problems(name, dataset, where, counts[name], inspections, places))
 
     write_zip(target, plan.layout, plan.rows, lines_of)
     return Check(errors_first(problems), counts)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from medbench.judging.judge import NO_REPLY, Judge
+from medbench.graders.judge import NO_REPLY, Judge
 from medbench.models.choice import Endpoint
 from medbench.scoring.scope import scope_of
 from medbench.scoring.scorer import evaluate
@@ -16,8 +16,8 @@ def mark(step: Mark) -> Marked | Crashed:
     suite = load_suite(step.suite)
     judge = Judge(step.judge, Endpoint(base_url=step.judge_url)) if step.judge else None
     scope = replace(scope_of(suite, step.edition, judge), zeroes_unjudged=True)
-    if "bertscore" in step.without_metrics:
-        scope = replace(scope.without_metric("bertscore", "the board was made without it"), bert=None)
+    left_out = scope.metrics.keys() & step.without_metrics
+    scope = scope.without_metrics(dict.fromkeys(left_out, "the board was made without it"))
     evaluation = evaluate(scope, load_answers(step.answers, suite))
     # A mean over other datasets or metrics than the board's cannot be ranked with its entries.
     lacking = {*evaluation.scope.not_scored, *evaluation.scope.unavailable} - {*step.without_metrics}

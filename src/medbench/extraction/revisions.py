@@ -1,0 +1,145 @@
+"""Finds where a reply changes its mind: a retraction, a correction, second thoughts, a final answer."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from medbench.extraction.markup import blank_out, plain_lines, split_label
+from medbench.extraction.patterns import on_demand
+
+_RETRACTION = (
+    r"我?(?:(?:之前|刚才|刚刚|前面|先前|上面|以上|上述|上一个|这个)的?(?:回答|答案|选择)|刚[才刚]的?(?:判断)?|[之先]前(?=[说答选写]))"
+    r"(?:有误|是?错误的|是错的|[说答选写搞弄看]?错了|不对|不正确|作废)|我[说答选写搞弄看记]错了"
+    r"|(?:my|the) (?:previous|earlier|above|first) answer (?:is|was) (?:wrong|incorrect)|i was wrong|i made a mistake"
+)
+_INSTEAD = (
+    r"(?:(?:正确的?)?(?:答案|结果)?(?:其实|实际上?)?(?:应该?|应当)(?:[是为选]|改[为成])|正确的?(?:答案|结果)?[是为]|其实是|改[为成]"
+    r"|(?:it|the (?:correct )?answer)(?:'s| is| should be)|should be|i meant?)(?![a-z])"
+)
+_CORRECTION = (
+    r"(?:[更纠订修改]正|修改|勘误)(?:一下|如下|答案)?(?:[为是成]|\**+ ?[:：，,】])"
+    r"|(?:[更纠订修改]正|修[改订])后?的?(?:答案|回答|结果|输出|版本|记录|报告|病历)(?:如下|为|是|(?=\**+ ?[:：\n】]))"
+    r"|(?:[更纠订修改]正|修[改订])后(?=\**+ ?[:：\n】])|(?:答案应?)改[为成]|应?改[为成选](?=[:：])"
+    r"|(?:correction|corrected answer|revised answer|edit|update)\**+ ?:"
+)
+_FINAL = (
+    r"[^\n，。,；;：:]{0,8}?最终的?(?:[^\n，。,：:]{0,3}?(?:答案|回答|结果|输出)|版本?)(?:如下|为|是|(?=\**+ ?[:：\n】]))"
+    r"|(?:(?:so|my|the),? )*final answer(?: is|(?=\**+ ?[:\n]))"
+)
+_FINAL_CHOICE = (
+    r"最终的?(?:结[论局]|选择?|推荐|建议|[分归]类|类[别型]|标[签准]|科室|归一化|确定|判[断定]|[:：])"
+)
+_DOUBT = (
+    r"(?:[哦啊嗯][，,]?)?(?:不对(?:[，,！!]|[。.]?(?=\n))|等一下|(?<![，,])等等(?=[，,。！!…])|(?:让我)?再想一?想|(?:让我)?重新(?:考虑|想|看)"
+    r"|仔细[想看]|很?抱歉|对不起|不好意思)|(?:but )?(?:wait|actually|sorry|oops|on second thought)\b"
+)
+_CUE = on_demand(
+    rf"(?:\A|(?<=[\n。！？!?…—，,；;.}}\]]))[ \t*#>【（(]{{0,8}}+"
+    rf"(?:(?P<RETRACTION>{_RETRACTION})|(?P<CORRECTION>{_CORRECTION})|(?P<FINAL>{_FINAL})"
+    rf"|(?P<FINAL_CHOICE>[^\n，。,]{{0,4}}?{_FINAL_CHOICE})|(?P<DOUBT>{_DOUBT}))",
+    re.I,
+)
+_IN_EVERY_CUE = on_demand(
+    "错|误|不对|正|改|修|勘|废|最终|等[等一]|再想|重新|仔细|抱歉|对不起|意思|而是"
+    "|wait|actually|sorry|oops|second|wrong|mistake|correct|revised|edit|update|final",
+    re.I,
+)
+_CONTRAST = on_demand(r"\s*+(?:答案|结果)?(?:不是|并非).{1,400}?[，,。；;\n]\s*+(?:而是|应该是)", re.DOTALL)
+_GIVES_ANOTHER = on_demand(
+    rf"(?:[^\n。.]{{0,60}}?[，,。.\n]\W{{0,3}}(?:actually,? )?)??\W{{0,3}}{_INSTEAD}", re.I
+)
+_FIRST_WORDS = on_demand(rf"[ :：*]{{0,4}}(?:{_INSTEAD}|是(?![否的。，\n]|\Z))", re.I)
+_PUNCTUATION = on_demand(r"[ \t:：，,。.！!】]*+(?:\*\*(?=[\s:：]|\Z)[ \t:：]*+)?")
+_ADDS = on_demand(r"[^\n。]{0,12}(?:漏|补充|还有|另外|missed|forgot)", re.I)
+_ASKS_FOR_CORRECTIONS = on_demand("错误|有误|纠[错正]|更正|修[改正]|质控|审核|规范|反思")
+_NAMES_THE_ANSWER = on_demand("答|版|answer", re.I)
+_MOST_CUES = 6
+_LONGEST_SLIP = 200
+
+
+class Cue(Enum):
+    RETRACTION = auto()
+    """刚才的回答有误: what came before is void."""
+    CORRECTION = auto()
+    """更正：… or 抱歉，应该是…"""
+    FINAL = auto()
+    """最终答案：…"""
+    FINAL_CHOICE = auto()
+    """最终推荐…: its line may choose, or be one more line of a form."""
+    DOUBT = auto()
+    """等等，…: what follows may answer anew, or only think aloud."""
+
+
+class Revision(NamedTuple):
+    cue: Cue
+    start: int
+    end: int
+    """Of the cue's words."""
+
+
+def revisions_in(text: str, prompt: str) -> list[Revision]:
+    """The last few, in order."""
+    if not _IN_EVERY_CUE.search(text):
+        return []
+    found: list[Revision] = []
+    if contrast := _CONTRAST.match(text):
+        found.append(Revision(Cue.DOUBT, *contrast.span()))
+    # Said again and again, 不对 is a verdict on each of several things.
+    is_walk_through = text.count("不对") > 1
+    for match in _CUE.finditer(text):
+        name = str(match.lastgroup)
+        cue, words, end = Cue[name], match[name].rstrip("*:：，,】"), match.end()
+        # The prompt may name a field 最终结果, or offer 以上答案不对 as an option.
+        is_prompts_own = (
+            cue is not Cue.DOUBT and len(words) > 3 and words in prompt and "答案" not in words[-3:]
+        )
+        if is_prompts_own or (found and match.start(name) < found[-1].end):
+            continue
+        if cue is Cue.DOUBT and (_ADDS.match(text, end) or (is_walk_through and "不对" in words)):
+            continue
+        if cue is not Cue.FINAL_CHOICE:
+            is_open = cue in (Cue.DOUBT, Cue.RETRACTION)
+            another = (_GIVES_ANOTHER if is_open else _FIRST_WORDS).match(text, end)
+            cue = Cue.CORRECTION if another and cue is Cue.DOUBT else cue
+            punctuation = _PUNCTUATION.match(text, another.end() if another else end)
+            end = punctuation.end() if punctuation else end
+        found.append(Revision(cue, match.start(), end))
+    return found[-_MOST_CUES:]
+
+
+def amended(text: str, revisions: list[Revision], revision: Revision) -> str | None:
+    """The whole form with its corrected lines, where a correction gives only some of them again."""
+    if revision.cue not in (Cue.CORRECTION, Cue.DOUBT):
+        return None
+    text = blank_out(text, [(one.start, one.end) for one in revisions if one.cue is not Cue.FINAL_CHOICE])
+    lines = [(line, labelled[0]) for line in plain_lines(text) if (labelled := split_label(line.text))]
+    later = {label for line, label in lines if line.start >= revision.end}
+    if not later or not later < {label for line, label in lines if line.start < revision.start}:
+        return None
+    return blank_out(
+        text,
+        [(line.start, line.end) for line, label in lines if label in later and line.start < revision.start],
+    )
+
+
+def as_revised(essay: str, revisions: list[Revision], prompt: str) -> str:
+    for revision in reversed(revisions):
+        if _replaces(essay, revisions, revision, prompt):
+            return amended(essay, revisions, revision) or essay[revision.end :]
+    return essay
+
+
+def _replaces(text: str, revisions: list[Revision], revision: Revision, prompt: str) -> bool:
+    """Whether an open answer is given anew. There a correction may mend a detail, or be the answer's topic."""
+    earlier, later = text[: revision.start].strip(), text[revision.end :].strip()
+    is_as_long = len(earlier) <= 2 * len(later)
+    if revision.cue is Cue.RETRACTION:
+        return not later or is_as_long or len(earlier) <= _LONGEST_SLIP
+    is_repeated = sum(one.cue is revision.cue for one in revisions) > 2
+    if not earlier or not later or is_repeated or _ASKS_FOR_CORRECTIONS.search(prompt):
+        return False
+    if revision.cue is Cue.FINAL:
+        return is_as_long and "\n" not in earlier and bool(_NAMES_THE_ANSWER.search(text, *revision[1:]))
+    if revision.cue is Cue.DOUBT:
+        return is_as_long and "不对" in text[revision.start : revision.end] and len(earlier) <= _LONGEST_SLIP
+    return revision.cue is Cue.CORRECTION and (is_as_long or len(earlier) <= _LONGEST_SLIP)

@@ -1,0 +1,1 @@
+"""Who decides an open answer: word matching, or a judge model."""

@@ -1,0 +1,122 @@
+"""A row's key points, and the clauses that stand in for them."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from medbench.extraction.markup import Line, is_none, plain_lines, split_outside_brackets, strip_marks
+from medbench.graders.words.denials import denies_a_list, is_bare_denial
+
+_WORD = re.compile(r"[^\W_]")
+_NUMBER_IN_LINE = re.compile(
+    r"(?<=[\s;；。:：])(?=\d{1,2}[.、．](?!\d)|[(（]?\d{1,2}[)）]|[•●]|- (?!\d))|(?=[①-⑳])"
+    r"|(?<=[\u4e00-\u9fff])(?=\d{1,2}\.[\u4e00-\u9fff])"
+)
+_LATIN_STOP = re.compile(r"(?<!\d),|,(?!\d{3}(?!\d)|\d+-)|(?<=[^\W\d]{3})\.(?=\s|$)|(?<=[\u4e00-\u9fff])\.")
+_ONLY_NUMBERING = re.compile(r"[(（]?(?:\d{1,2}|[一二三四五六七八九十]|[①-⑳])[.、．)）]|[①-⑳]")
+_HEADING = (
+    r"(?:主诉|[现既个婚家月过][\u4e00-\u9fff]{1,2}史|建议|答案?|分析|总结|结论|理由|依据|注意事项"
+    r"|(?:初步|鉴别|临床)?诊断(?:依据)?|(?:辅助|体格|实验室|进一步)检查|(?:治疗|处理)(?:原则|方案|措施))"
+)
+_TREATMENT = "(?:一般|药物|手术|其他)治疗"
+_LABEL = re.compile(rf"(?:(?:{_HEADING}|{_TREATMENT})\s*[:：]|【{_HEADING}】[:：]?|{_HEADING}$)\s*")
+_SAYS_NOTHING = re.compile(
+    r"[你您]们?好[啊呀]?|好的?|[嗯哦]+|谢谢.{0,4}|不用?客气|不用谢|再见|请问|感谢[你您].{0,8}|祝[你您].{0,12}|祝?早日康复"
+    r"|希望.{0,12}(?:帮助|帮到[你您])|仅供参考|首先|其次|最后|此外|另外|同时|因此|所以|但是|总之|综上(?:所述)?|例如|比如"
+    r"|.{0,12}如下"
+)
+_EDGES = " \t\u3000、:："
+
+
+def points_of(value: object) -> list[str]:
+    """The points in a list, or in one bulleted or numbered string. An item of a list is never split."""
+    if isinstance(value, str):
+        items = [item for line in _without_headings(_lines(value)) for item in _items(line.text)]
+    elif isinstance(value, list | tuple):
+        items = [p for v in value for p in ([strip_marks(v)] if isinstance(v, str) else points_of(v))]
+    elif isinstance(value, Mapping):
+        items = points_of(list(value.values()))
+    else:
+        items = [] if value is None or isinstance(value, bool) else [str(value)]
+    return [item for item in items if _WORD.search(item)]
+
+
+def clauses_of(reference: str) -> list[str]:
+    """Stand-in points, each once. A text that is all headings and courtesies is its own one point."""
+    clauses = (_without_label(c) for c in _clauses(_without_headings(_lines(reference))))
+    found = [c for c in clauses if _WORD.search(c) and not is_none(c) and not _SAYS_NOTHING.fullmatch(c)]
+    return list(dict.fromkeys(found)) or ([reference.strip()] if _WORD.search(reference) else [])
+
+
+def all_clauses(text: str) -> list[str]:
+    """Every clause, headings too: a reply may state a point in one."""
+    return list(_clauses(_with_denials(_lines(text))))
+
+
+def _lines(text: str) -> list[Line]:
+    # Text that came from a spreadsheet may write a line break so.
+    return plain_lines(text.replace("&#10;", "\n"))
+
+
+def _with_denials(lines: list[Line]) -> list[Line]:
+    """Repeats a heading such as 避免以下食物 before each item that is listed under it."""
+    result: list[Line] = []
+    heading: Line | None = None
+    for line in lines:
+        if (line.heading or line.text.endswith((":", "："))) and denies_a_list(line.text):
+            heading = line
+        elif (
+            heading
+            and (line.listed or result[-1] is heading)
+            and not line.heading
+            and (not heading.listed or line.indent > heading.indent)
+        ):
+            line = Line(f"{heading.text.rstrip(_EDGES)}：{line.text}", line.start, line.end)
+        else:
+            heading = None
+        result.append(line)
+    return result
+
+
+def _without_headings(lines: list[Line]) -> list[Line]:
+    marked = _with_denials(lines)
+    if all(line.heading for line in marked):  # They head nothing.
+        return marked
+    return [
+        line
+        for line, following in zip(marked, [*marked[1:], None], strict=False)
+        if not following or not _is_heading(line, following)
+    ]
+
+
+def _is_heading(line: Line, following: Line) -> bool:
+    if re.search("[，。,；;]", line.text):
+        return False
+    if line.listed and not following.listed and re.fullmatch(_TREATMENT, line.text):
+        return True
+    return line.text.endswith((":", "：")) or (line.heading and not (line.listed and following.heading))
+
+
+def _items(line: str) -> list[str]:
+    marked = _NUMBER_IN_LINE.sub("\n", line)
+    items = (item.replace("\n", "").strip() for item in split_outside_brackets(marked, "\n"))
+    return [strip_marks(item).rstrip("；;") for item in items if not _ONLY_NUMBERING.fullmatch(item)]
+
+
+def _clauses(lines: list[Line]) -> Iterator[str]:
+    for item in (item for line in lines for item in _items(line.text)):
+        marked = _LATIN_STOP.sub("\\g<0>\n", item)
+        parts = [
+            p.replace("\n", "").strip(_EDGES + ",.")
+            for p in split_outside_brackets(marked, "\n，。；;！!？?")
+        ]
+        parts = [part for part in parts if part]
+        for index, part in enumerate(parts):
+            if index + 1 < len(parts) and is_bare_denial(parts[index + 1]):
+                yield f"{part}：{parts[index + 1]}"
+            elif not (index and is_bare_denial(part)):
+                yield part
+
+
+def _without_label(clause: str) -> str:
+    label = _LABEL.match(clause)
+    return strip_marks(clause[label.end() :]).strip('“”"') if label else clause

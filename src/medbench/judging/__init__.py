@@ -1,1 +1,0 @@
-"""A model that marks open answers."""

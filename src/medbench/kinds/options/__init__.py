@@ -1,0 +1,130 @@
+"""Lettered options, of which one or several are right."""
+
+import re
+from collections.abc import Iterable
+from random import Random
+
+import msgspec
+
+from medbench.catalog import Dataset
+from medbench.extraction.folding import fold_width
+from medbench.extraction.literals import as_text
+from medbench.kinds.base import Instructions, Items, Reading, SetKind
+from medbench.kinds.options.offered import alphabet, options_of, stem_of
+from medbench.kinds.sheet import CANDIDATES, LETTERS, OPTIONS, Sheet
+from medbench.question import Question
+
+_LONGEST_EVIDENCE = 120
+
+_BARE = re.compile(r"[<(\[\s]*+([A-Za-z][A-Za-z,、;|/\s]*+)[>)\]。.\s]*+")
+_ALWAYS_POSSIBLE = {letter: frozenset(letter) for letter in alphabet(1)}
+_LETTERS = r"[A-Z](?: ?[,，、]? ?[A-Z])*"
+_IN_BRACKETS = re.compile(rf"<{_LETTERS}>。?")
+_ASKS_FOR_BRACKETS = re.compile("<>|<字母")
+_ASKS_FOR_NO_MORE = re.compile("只需?要?输出|直接回答|不要?输出|无需给出|不要进行")
+_ALONE = re.compile(rf"[<(（]?{_LETTERS}[>)）]?。?")
+
+
+class SeveralOptions(SetKind):
+    id = "options"
+    has_few_answers = has_options = True
+    wordings = (
+        "下题的正确选项可能不止一个。请把它们的字母都写在尖括号<>内，以逗号隔开，不必说明理由。",
+        "这是一道多选题。选出全部正确的项，仅回复用<>括起、以逗号分隔的字母。",
+        "请从各选项中挑出所有正确的，可以多选，以<字母, 字母>的形式作答，无需解析。",
+    )
+    template = "{text}\n{options}\n\n答案："
+    example = "<A, C>"
+
+    def parse(self, text: str, question: Question) -> Reading[Items] | None:
+        if letters := _bare_letters(text, question):
+            return Reading(letters, text.strip()[:_LONGEST_EVIDENCE], "bare")
+        # Its many patterns are slow to compile, and a model that keeps to the form never needs them.
+        from medbench.kinds.options.rules import choice_in
+
+        reading = choice_in(text, stem_of(question, several=not self.is_circular))
+        return reading and msgspec.structs.replace(reading, evidence=reading.evidence[:_LONGEST_EVIDENCE])
+
+    def parse_value(self, value: object, question: Question) -> Reading[Items] | None:
+        return self.parse(
+            "、".join(map(as_text, value)) if isinstance(value, list) else as_text(value), question
+        )
+
+    def asks_what_is_wrong(self, question: Question) -> bool:
+        return stem_of(question, several=not self.is_circular).negative
+
+    def candidates(self, question: Question) -> list[str]:
+        return list(options_of(question) or "ABCD")
+
+    def missed_form(self, answer: str, question: Question) -> str | None:
+        if _ASKS_FOR_BRACKETS.search(question.prompt):
+            return None if _IN_BRACKETS.fullmatch(answer) else "letters in <>"
+        is_alone = _ALONE.fullmatch(answer) or answer in question.options
+        return "the options alone" if not is_alone and _ASKS_FOR_NO_MORE.search(question.prompt) else None
+
+    def guess(self, question: Question, random: Random) -> str:
+        letters = self.candidates(question)
+        return letters_answer(
+            [letter for letter in letters if random.random() < 0.5] or [random.choice(letters)]
+        )
+
+    def stored_gold(self, typed: object, question: Question) -> object:
+        # In a reply "ca" may be a word; in a column of answers it is letters.
+        reading = self.read_gold(typed, question) or self.read_gold(as_text(typed).upper(), question)
+        return reading and letters_answer(map(str, reading.value))
+
+    def arrange_columns(self, sheet: Sheet) -> None:
+        roles, headers = sheet.roles, sheet.headers
+        if OPTIONS in roles and "A" not in roles:
+            # One 选项 merged over several columns, or typed above each, heads an option in each.
+            first = last = roles[OPTIONS][0]
+            while headers[last + 1 : last + 2] in ([""], [headers[first]]) and any(sheet.cells(last + 1)):
+                last += 1
+            if last > first:
+                del roles[OPTIONS]
+                roles |= {letter: [at] for letter, at in zip(LETTERS, range(first, last + 1), strict=False)}
+        if CANDIDATES in roles:
+            roles.setdefault(OPTIONS, roles.pop(CANDIDATES))
+
+
+class OneOption(SeveralOptions):
+    id = "option"
+    metrics = ("accuracy", "row_accuracy")
+    is_circular = True
+    gives_partial_credit = False
+    wordings = (
+        "下题只有一个正确选项。请把它的字母写在尖括号<>内，不必说明理由。",
+        "这是一道单选题。选出最恰当的一项，仅回复用<>括起的字母。",
+        "请从各选项中挑出唯一正确的一个，以<字母>的形式作答，无需解析。",
+    )
+    example = "<A>"
+
+    def guess(self, question: Question, random: Random) -> str:
+        return letters_answer(random.choice(self.candidates(question)))
+
+    def instructions(self, dataset: Dataset) -> list[Instructions]:
+        """An exam has a few questions with several right options."""
+        return [self.wordings, SeveralOptions.wordings]
+
+    def instruction_for(self, dataset: Dataset, gold: object) -> str:
+        return self.instructions(dataset)["," in str(gold)][0]
+
+
+def letters_answer(letters: Iterable[str]) -> str:
+    return f"<{', '.join(sorted(letters))}>"
+
+
+def _bare_letters(reply: str, question: Question) -> Items:
+    """The whole reply is letters, in any case and order."""
+    found = _BARE.fullmatch(fold_width(reply))
+    if not found:
+        return frozenset()
+    written = found[1].strip()
+    if written in _ALWAYS_POSSIBLE:
+        return _ALWAYS_POSSIBLE[written]
+    options = options_of(question)
+    letters = re.findall("[A-Z]", written.upper())
+    is_text = len(written) > 1 and written in options.values()
+    is_word = written.isalpha() and not written.isupper() and letters != sorted(letters)
+    possible = set(letters) <= set(alphabet(len(options))) and len(set(letters)) == len(letters)
+    return frozenset(letters if possible and not is_text and not is_word else ())

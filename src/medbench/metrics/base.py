@@ -1,0 +1,93 @@
+"""A metric is additive: each row gives a few statistics, and the score is a function of their sum."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any, ClassVar, Self, TypeAlias
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from medbench.kinds.base import Compared
+
+Floats: TypeAlias = NDArray[np.float64]
+Statistics: TypeAlias = tuple[Any, ...]
+"""One row's. Numbers, unless the metric has a `counts` of its own."""
+
+
+class Graded(Enum):
+    """What a grader may be asked to decide."""
+
+    POINTS = auto()
+    GRADE = auto()
+
+
+class Grades(msgspec.Struct, frozen=True):
+    """What the graders decided of one open answer."""
+
+    points: tuple[tuple[str, bool], ...] | None = None
+    """Each key point, and whether it is met."""
+    grade: float | None = None
+    """From 0 to 1."""
+    judgement: dict[str, Any] | None = None
+    """The grade in the grader's own terms, with its reason."""
+    lacks_grade: bool = False
+    """One was asked for, and none came."""
+    unjudged: str | None = None
+    """Why a grader left something undecided."""
+
+
+class Metric:
+    """A subclass needs `statistics`. By default they are (earned, possible), and the score is their ratio."""
+
+    id: ClassVar[str]
+    needs: ClassVar[Graded | None] = None
+    has_model: ClassVar[bool] = False
+    """It is given all of a dataset's rows at once, in one process."""
+
+    def loaded(self) -> Self:
+        """Ready for use. Raises `ModelError` if it cannot be had."""
+        return self
+
+    @property
+    def signature(self) -> dict[str, object]:
+        """What its scores depend on, besides the scorer's version."""
+        return {}
+
+    def statistics(self, row: Compared, grades: Grades) -> Statistics:
+        raise NotImplementedError
+
+    def of_rows(self, rows: Sequence[Compared], grades: Sequence[Grades]) -> list[Statistics]:
+        return list(map(self.statistics, rows, grades))
+
+    def as_if(self, statistics: Statistics, right: bool) -> Statistics:
+        """What a perfect reply, or none, would get on the same row. Intervals need it."""
+        return right * statistics[1], statistics[1]
+
+    def counts(self, questions: Sequence[Sequence[Statistics]]) -> Floats:
+        """A line of numbers for each question, from its rows. Only a circular question has several."""
+        rows = np.array([row for rows in questions for row in rows], dtype=np.float64)
+        return np.add.reduceat(rows, np.cumsum([0, *map(len, questions[:-1])]))
+
+    def score(self, totals: Floats) -> Floats:
+        """From 0 to 100, of summed counts on the last axis, so that many resamples score at once."""
+        return percentage(totals)
+
+    def row_score(self, statistics: Statistics) -> float:
+        """The score of a dataset that had this row alone."""
+        return _row_score(self, statistics)
+
+
+@lru_cache(maxsize=4096)
+def _row_score(metric: Metric, statistics: Statistics) -> float:
+    return float(metric.score(np.array(statistics, dtype=np.float64)))
+
+
+def ratio(part: Floats, whole: Floats) -> Floats:
+    """0 where the whole is 0."""
+    return np.asarray(part / np.where(whole > 0, whole, np.inf))
+
+
+def percentage(totals: Floats) -> Floats:
+    return 100 * ratio(totals[..., 0], totals[..., 1])

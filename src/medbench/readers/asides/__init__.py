@@ -1,1 +1,0 @@
-"""What a reply holds besides its answer: echoes of the prompt, remarks and error messages."""

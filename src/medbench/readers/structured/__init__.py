@@ -1,1 +1,0 @@
-"""The parts that the readers of entities, triples, events and fields share."""

@@ -1,0 +1,197 @@
+"""Scores a row: clean the reply, compare it with the gold, have it graded, and count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from math import isclose
+from statistics import fmean
+
+import msgspec
+
+from medbench.catalog import Dataset
+from medbench.errors import InputError
+from medbench.extraction.cleaning import Cleaned, clean, uncleaned
+from medbench.extraction.literals import as_text, is_blank
+from medbench.graders.base import Grader, OpenAnswer, Point
+from medbench.graders.words import Words, points_in, points_of
+from medbench.kinds import KINDS
+from medbench.kinds.base import Compared, Sections, UnreadableGold
+from medbench.metrics import METRICS
+from medbench.metrics.base import Graded, Grades, Metric, Statistics
+from medbench.question import Question
+from medbench.reply import Stop
+from medbench.scoring.circular import circle_of
+from medbench.scoring.results import Outcome, Verdict
+from medbench.suites.answers import Answer
+from medbench.suites.rows import Row
+
+_NO_REPLY = {Stop.FAILED: Outcome.FAILED, Stop.TOO_LONG: Outcome.FAILED, Stop.FILTERED: Outcome.FILTERED}
+_UNGRADED = Grades()
+
+
+class ComparedRow(msgspec.Struct, frozen=True):
+    number: int
+    compared: Compared
+    lost_as: Outcome | None
+    """What became of a reply that never came, was cut, or holds no answer."""
+    rule: str
+    open_answer: OpenAnswer | None
+    """Where something is left for a grader."""
+    circle: bytes | None
+
+
+class ScoredRow(msgspec.Struct, frozen=True, gc=False):
+    verdict: Verdict
+    statistics: tuple[Statistics, ...]
+    """For each of the scorer's `metrics`."""
+    circle: bytes | None
+    reply_length: int
+
+
+@dataclass(frozen=True)
+class RowScorer:
+    dataset: Dataset
+    counted: tuple[Metric, ...]
+    """The metrics whose mean is the score."""
+
+    @cached_property
+    def metrics(self) -> tuple[Metric, ...]:
+        """Those that count, and then those that are only shown."""
+        counted = {metric.id for metric in self.counted}
+        return *self.counted, *(METRICS[id] for id in KINDS[self.dataset.kind].metrics if id not in counted)
+
+    @cached_property
+    def needs(self) -> set[Graded]:
+        return {metric.needs for metric in self.counted if metric.needs}
+
+    def compare_row(self, where: str, number: int, row: Row, answer: Answer | None) -> ComparedRow:
+        question = row.question(self.dataset)
+        reply, stop = (answer.value, answer.stop) if answer else (None, Stop.DONE)
+        try:
+            return self.compare(
+                question, row.answer, row.points, reply, stop, number, circle_of(row, question)
+            )
+        except InputError as error:
+            raise InputError(f"{where}: line {row.line}: {error}") from None
+
+    def score_row(self, where: str, number: int, row: Row, answer: Answer | None) -> ScoredRow:
+        return self.score_alone(self.compare_row(where, number, row, answer))
+
+    def score_alone(self, row: ComparedRow) -> ScoredRow:
+        """Without a judge."""
+        return self.score([row], graded([row], [Words()]) if row.open_answer else [_UNGRADED])[0]
+
+    def compare(
+        self,
+        question: Question,
+        gold: object,
+        points: object,
+        raw_reply: object,
+        stop: Stop = Stop.DONE,
+        number: int = 1,
+        circle: bytes | None = None,
+    ) -> ComparedRow:
+        wanted = uncleaned("\n".join(points_of(points)) if gold is None else gold)
+        reply = None
+        if stop not in _NO_REPLY and not is_blank(raw_reply):
+            is_the_gold = isinstance(raw_reply, str) and raw_reply == gold
+            reply = wanted if is_the_gold else clean(raw_reply, question.prompt)
+        is_cut = stop is Stop.CUT or (reply is not None and reply.ends_in_reasoning)
+        reply = reply if reply and not reply.is_blank else None
+        try:
+            compared = KINDS[question.kind].compare(reply, wanted, question)
+        except UnreadableGold:
+            raise InputError(f"the gold {wanted.visible[:60]!r} is not readable as {question.kind}") from None
+        lost_as = _NO_REPLY.get(stop) or (
+            Outcome.TRUNCATED
+            if is_cut
+            else Outcome.EMPTY
+            if not reply
+            else None
+            if compared.rule
+            else Outcome.UNREADABLE
+        )
+        rule = compared.rule or (reply.why_unreadable if reply else "no_reply")
+        open_answer = self._open_answer(question, gold, points, reply, compared) if self.needs else None
+        return ComparedRow(number, compared, lost_as, rule, open_answer, circle)
+
+    def score(self, rows: Sequence[ComparedRow], grades: Sequence[Grades]) -> list[ScoredRow]:
+        compared = [row.compared for row in rows]
+        by_metric = [metric.of_rows(compared, grades) for metric in self.metrics]
+        return list(map(self._scored, rows, grades, zip(*by_metric, strict=True)))
+
+    def _scored(self, row: ComparedRow, grades: Grades, statistics: tuple[Statistics, ...]) -> ScoredRow:
+        statistics, score = _shared_with_score(self.counted, statistics)
+        compared = row.compared
+        verdict = Verdict(
+            self.dataset.name,
+            row.number,
+            self._outcome(row, score if row.open_answer and not grades.lacks_grade else None),
+            compared.shown_read,
+            compared.shown_gold,
+            compared.evidence,
+            None if grades.points is None else [{"point": point, "met": met} for point, met in grades.points],
+            grades.judgement,
+            grades.unjudged,
+            score,
+            row.rule,
+        )
+        return ScoredRow(
+            verdict, statistics, row.circle, len(row.open_answer.reply) if row.open_answer else 0
+        )
+
+    def _outcome(self, row: ComparedRow, graded_score: float | None) -> Outcome:
+        """Where graders decide, it follows the score: a reply may earn all in other words."""
+        if graded_score is None:
+            is_right, earns = row.compared.right, row.compared.shares
+        else:
+            is_right, earns = isclose(graded_score, 100, abs_tol=1e-3), graded_score > 0
+        if is_right:
+            return Outcome.RIGHT
+        if row.lost_as and not (graded_score and row.lost_as is Outcome.UNREADABLE):
+            return row.lost_as
+        return Outcome.PARTIAL if earns and KINDS[self.dataset.kind].gives_partial_credit else Outcome.WRONG
+
+    def _open_answer(
+        self, question: Question, gold: object, points: object, reply: Cleaned | None, compared: Compared
+    ) -> OpenAnswer | None:
+        if compared.texts is None:
+            return None
+        read, references = compared.texts.reply or {}, compared.texts.references
+        to_decide = to_grade = None
+        if Graded.POINTS in self.needs:
+            # A choice of nothing has nothing to explain.
+            has_none = compared.parts is not None and not compared.gold
+            to_decide = [] if has_none else list(map(Point, points_of(points))) or points_in(references, read)
+        if Graded.GRADE in self.needs:
+            to_grade = [as_text(gold)] if isinstance(gold, dict) else list(map(_joined, references))
+        said = reply.text if reply else ""
+        return OpenAnswer(question.prompt, said, {**read, "": _joined(read)}, to_decide, to_grade)
+
+
+def graded(rows: Sequence[ComparedRow], graders: Sequence[Grader]) -> list[Grades]:
+    answers = [row.open_answer for row in rows if row.open_answer]
+    grades = [_UNGRADED] * len(answers)
+    for grader in graders:
+        grades = grader.grade(answers, grades)
+    found = iter(grades)
+    return [next(found) if row.open_answer else _UNGRADED for row in rows]
+
+
+def gold_of(row: Row, dataset: Dataset, where: str) -> object:
+    """As `--details` shows it. Raises `InputError` if it cannot be read."""
+    return RowScorer(dataset, ()).compare_row(where, 1, row, None).compared.shown_gold
+
+
+@lru_cache(maxsize=512)
+def _shared_with_score(
+    counted: tuple[Metric, ...], statistics: tuple[Statistics, ...]
+) -> tuple[tuple[Statistics, ...], float]:
+    """Options and labels give the same few statistics over and over, and one copy serves them all."""
+    return statistics, fmean(
+        [metric.row_score(own) for metric, own in zip(counted, statistics, strict=False)]
+    )
+
+
+def _joined(sections: Sections) -> str:
+    return "\n".join(str(Point(text, heading)) for heading, text in sections.items())
