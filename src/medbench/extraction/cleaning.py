@@ -10,11 +10,13 @@ from medbench.extraction.denials import closing_denial, without_denied_answer
 from medbench.extraction.echoes import echoes_in
 from medbench.extraction.literals import as_text
 from medbench.extraction.markup import blank_out, without_html
+from medbench.extraction.patterns import on_demand
 from medbench.extraction.reasoning import without_reasoning
 from medbench.extraction.refusals import is_error_message, is_refusal
 from medbench.extraction.revisions import Cue, Revision, amended, as_revised, revisions_in
 from medbench.extraction.turns import Certainty, Turn, turns_in
 
+_BLANKED = on_demand(r"\n{3,}")
 _LONGEST_LETTER = len("<A>。")
 
 
@@ -41,6 +43,8 @@ class Cleaned(msgspec.Struct, frozen=True, gc=False):
     """All that the model said in its own turn, without reasoning, special tokens or HTML."""
     text: str
     """That, less what is surely no part of the answer. An open answer is this."""
+    source: str
+    """The stretch of `visible` that `text` is taken from."""
     passages: tuple[Passage, ...] = ()
     """Likeliest first. Any other answer is the first that one of them holds."""
     removed: str = ""
@@ -74,10 +78,13 @@ class Cleaned(msgspec.Struct, frozen=True, gc=False):
 def uncleaned(gold: object) -> Cleaned:
     """Gold is taken at its word: a copy of the prompt or a 更正 in it is meant."""
     if not isinstance(gold, str):
-        return Cleaned(as_text(gold), as_text(gold), value=gold)
+        text = as_text(gold)
+        return Cleaned(text, text, text, value=gold)
     said, ends_in_reasoning, had_reasoning, _ = without_reasoning(gold)
     text = without_html(said)
-    return Cleaned(text, text, (Passage(text),), "", None, False, False, had_reasoning, ends_in_reasoning)
+    return Cleaned(
+        text, text, text, (Passage(text),), "", None, False, False, had_reasoning, ends_in_reasoning
+    )
 
 
 def clean(reply: object, prompt: str) -> Cleaned:
@@ -115,7 +122,8 @@ def clean(reply: object, prompt: str) -> Cleaned:
     }
     return msgspec.structs.replace(
         whole,
-        text=essay.strip(),
+        text=essay.strip() if essay is visible else _BLANKED.sub("\n\n", essay.strip()),
+        source=visible[len(essay) - len(essay.lstrip()) : len(essay.rstrip())],
         passages=tuple(passages),
         removed=next((rule for rule in reversed(rules) if rules[rule]), ""),
         is_denied=bool(denial),

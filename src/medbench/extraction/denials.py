@@ -6,7 +6,7 @@ from medbench.extraction.markup import blank_out
 from medbench.extraction.patterns import on_demand
 
 DENIES_NEXT = (
-    r"(?<!不能)(?<![不需])排除了?|除外|除了|[而并]非|误选"
+    r"(?:(?<!不能)(?<![不需])排除了?|除外|除了)(?=\W*+$)|[而并]非|误选"
     r"|不(?:应该?|能|会|太|太?可能|再)?(?:是|选择?|考虑|支持|符合|像|属于?|算|归[为入于]?|对应|匹配|适合|涉及|构成|存在)"
     r"|(?:不[应该能可以宜要]{1,2}|不建议|不推荐|不需要?|不用|不必|无[需须]|没有?必要)"
     r"|\b(?:not|rule out|exclude|eliminate|rather than|instead of)\b|n[' ]t\b"
@@ -15,7 +15,7 @@ DENIES_NEXT = (
 DENIES_LAST = (
     r"(?:不|并非)[是太够大完全很能算]{0,3}(?:可能是)?"
     r"(?:正确|对(?!称)|准确|符|相符|支持|合适|适[合宜用]|恰当|合理|可能|成立|选|考虑|属于|推荐|建议|匹配|相关|涉及)"
-    r"|不是|[是搞选答]错[的了]|是错误的|有误|无关|[已可]排除|[✗✘❌]"
+    r"|不是|[是选答]错[的了]|是错误的|有误|无关|[已可]排除|[✗✘❌]"
     r"|\b(?:incorrect|wrong|not|irrelevant|unrelated|ruled out)\b|n[' ]t\b"
 )
 """After a choice: B不对, 骨科不合适."""
@@ -27,7 +27,8 @@ _WRONG = (
 _CLOSES_WITH_IT = on_demand(
     rf"(?P<gap>[>＞)）\]}}”\"。.，,\n])[\s—(（]*+(?:{_WRONG})[)）]?[\s。.!！]*+\Z", re.I
 )
-_VERDICT = on_demand(r"正确|不对|[。\n：:]错|对的|correct|wrong", re.I)
+_VERDICT = on_demand(r"正确|不对|[。\n：:]错(?!别)|对的|correct|wrong", re.I)
+_ENCLOSED = on_demand(r"(?:答案?[是为]?[:：]? ?)?[<＜(（“\"][^<＜(（“\"]*+")
 _NOT_THE_ANSWER = on_demand(
     r"\s*+(?:(?:答案|结果)(?:不是|并非|不应该?[是为])|不是(?=[:：\[{])|the answer is(?: not|n't))"
     r"(?:[:：\n](?:[^\n]|\n(?!\n))*+|[^。，,；;\n]*+(?:[，,；;](?:[^。\n：:]{1,8}[：:]| ?['\"])[^。，,；;\n]*+)*+)",
@@ -48,6 +49,9 @@ def closing_denial(text: str) -> str:
         return ""
     if "\n" in denial[0].rstrip():
         return "\n"
+    # In 答案是C，A(缺铁)不对 the bracket closes a remark on another option.
+    if denial["gap"] in '>＞)）”"' and not _ENCLOSED.fullmatch(answer):
+        return ""
     is_one_statement = denial["gap"] in "]}" or (
         not re.search("[。？?]", answer)
         and ("\n" not in answer or all("：" in line for line in answer.split("\n")))

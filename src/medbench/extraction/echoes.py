@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from os.path import commonprefix
 from typing import NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 from medbench.extraction.literals import find_literals
 from medbench.extraction.markup import blank_out, split_heading, without_html
@@ -44,6 +45,7 @@ _PUNCTUATION = on_demand("[:?。,]")
 _LAYOUT = on_demand(r"\\n|[\s*#`]")
 _SQUEEZED = (*zip("：，；（）？", ":,;()?", strict=True), ("*", ""), ("#", ""), ("`", ""))
 _GOES_ON = on_demand(r"[ \t*`]*+[^\s\\*`]")
+_LEAD_IN = on_demand(r"^[ \t#*>-]*+(?:(?:问题|题目|问)\**+[:：][ *]*+)?\Z", re.MULTILINE)
 _END_OF_BOLD = on_demand(r"\*\*(?=\s|\Z)")
 
 _SEED = 5
@@ -65,7 +67,7 @@ class Echo(NamedTuple):
     start: int
     end: int
     has_question: bool
-    """It reaches the end of the question."""
+    """It repeats the whole of the question itself."""
 
 
 def squeeze(text: str) -> str:
@@ -153,9 +155,11 @@ class _Sentences:
 
     def __init__(self, prompt: Prompt) -> None:
         self.prompt = prompt
-        texts, roles = [], []
+        texts, roles, openings = [], [], []
         for line, below in zip(prompt.lines, [*prompt.lines[1:], None], strict=True):
             is_stem = below is not None and below.is_option and not line.is_option
+            if is_stem or (line.sentences[0][1] is _Role.INPUT and not (prompt.cue and below is None)):
+                openings.append(len(texts))
             for text, role in line.sentences:
                 texts.append(text)
                 roles.append(_Role.INSTRUCTION if is_stem else role)
@@ -163,9 +167,12 @@ class _Sentences:
         if roles[0] is _Role.PLAIN:
             is_record = 1 < texts[0].find(":") < min(8, len(texts[0]) - 1)
             roles[0] = _Role.INPUT if is_record else _Role.INSTRUCTION
+        # Other questions may end in the same words, so only a copy from here on is this one.
+        self.question_start = max([0, *(edges[at] for at in openings)])
         self.starts: dict[str, list[tuple[int, _Role]]] = defaultdict(list)
         self.stops = [0]
-        self.answer_ends = set()
+        self.list_ends: set[int] = set()
+        self.answer_ends: set[int] = set()
         """The stem followed by option A, as a letter or in full, is an answer and not an echo cut short."""
         for place, (text, role) in enumerate(zip(texts, roles, strict=True)):
             start, end = edges[place], edges[place + 1]
@@ -181,35 +188,41 @@ class _Sentences:
                 role is not _Role.OPTION and text[-1] in "。?"
             ):
                 self.stops.append(end)
+                self.list_ends |= {end} if role is _Role.OPTION else set()
 
     def copies_in(self, reply: str, said: str) -> Iterator[Echo]:
         seeds = [re.escape(seed) for seed in self.starts if len(seed) == _SEED and seed in said]
         if not seeds:
             return
         pattern, places, position = re.compile("|".join(seeds)), places_in(reply), 0
+        last_end = 0
         while seed := pattern.search(said, position):
             at = seed.start()
             length, start = max(
                 (self._copied(reply, said, places, at, start, role), start)
                 for start, role in self.starts[seed[0]][-_MOST_REPEATS:]
             )
-            if length:
-                end = places[at + length - 1] + 1
-                end += 2 * bool(_END_OF_BOLD.match(reply, end))
-                yield Echo(places[at], end, start + length >= self.prompt.question_end)
+            first, end = places[at], places[at + length - 1] + 1
+            if length and not _is_quotation(reply, first, end):
+                lead_in = _LEAD_IN.search(reply, max(0, first - _SHORTEST_UNSURE), first)
+                first = max(lead_in.start() if lead_in else first, last_end)
+                last_end = end + 2 * bool(_END_OF_BOLD.match(reply, end))
+                yield Echo(
+                    first, last_end, start <= self.question_start < self.prompt.question_end <= start + length
+                )
             position = at + (length or 1)
 
     def _copied(self, reply: str, said: str, places: list[int], at: int, start: int, role: _Role) -> int:
         """The length of the echo that starts here, or 0."""
         asked = self.prompt.text
-        end = start + len(commonprefix([said[at : at + len(asked) - start], asked[start:]]))
+        end = start + Prefix.similarity(said[at : at + len(asked) - start], asked[start:])
         is_cut = at + end - start == len(said) and role is not _Role.OPTION and end not in self.answer_ends
         stop = bisect_right(self.stops, end) - 1
         if not is_cut:
             end = self.stops[stop]
             # An answer's line often begins as one of the prompt's does.
             is_closed = asked[end - 1] in "。?" or (end == len(asked) and end - start >= _SHORTEST_UNSURE)
-            is_closed |= end == len(asked) and bool(self.prompt.cue)
+            is_closed |= (end == len(asked) and bool(self.prompt.cue)) or end in self.list_ends
             if end > start and not is_closed and _GOES_ON.match(reply, places[at + end - start - 1] + 1):
                 end = self.stops[stop - 1]
         length, has_question = end - start, end >= self.prompt.question_end
@@ -220,6 +233,15 @@ class _Sentences:
         else:
             shortest = _SEED if has_question or not start else _SHORTEST
         return length if length >= shortest else 0
+
+
+def _is_quotation(reply: str, start: int, end: int) -> bool:
+    """Within a sentence of the reply's own: 关于“…？”，我的看法是"""
+    return (
+        reply[start - 1 : start] in ("“", "「")
+        and reply[end : end + 1] in ("”", "」")
+        and reply[end + 1 : end + 2] not in "\n"
+    )
 
 
 def echoes_in(reply: str, prompt: str) -> list[Echo]:

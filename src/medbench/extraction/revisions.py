@@ -8,12 +8,12 @@ from medbench.extraction.markup import blank_out, plain_lines, split_label
 from medbench.extraction.patterns import on_demand
 
 _RETRACTION = (
-    r"我?(?:(?:之前|刚才|刚刚|前面|先前|上面|以上|上述|上一个|这个)的?(?:回答|答案|选择)|刚[才刚]的?(?:判断)?|[之先]前(?=[说答选写]))"
-    r"(?:有误|是?错误的|是错的|[说答选写搞弄看]?错了|不对|不正确|作废)|我[说答选写搞弄看记]错了"
+    r"我?(?:(?:之前|刚才|刚刚|前面|先前|上面|以上|上述|上一个|这个)的?(?:回答|答案|选择)|刚[才刚]的?(?:判断)?|(?:[之先]前|前面|上面)(?=[说答选写]))"
+    r"(?:有误|是?错误的|是错的|[说答选写搞弄看]?错了|不对|不正确|作废|应该?排除)|我[说答选写搞弄看记]错了"
     r"|(?:my|the) (?:previous|earlier|above|first) answer (?:is|was) (?:wrong|incorrect)|i was wrong|i made a mistake"
 )
 _INSTEAD = (
-    r"(?:(?:正确的?)?(?:答案|结果)?(?:其实|实际上?)?(?:应该?|应当)(?:[是为选]|改[为成])|正确的?(?:答案|结果)?[是为]|其实是|改[为成]"
+    r"(?:(?:正确的?|它)?(?:答案|结果)?(?:其实|实际上?)?(?:应该?|应当)(?:[是为选]|改[为成]|属于)|正确的?(?:答案|结果)?[是为]|其实是|改[为成]"
     r"|(?:it|the (?:correct )?answer)(?:'s| is| should be)|should be|i meant?)(?![a-z])"
 )
 _CORRECTION = (
@@ -30,7 +30,7 @@ _FINAL_CHOICE = (
     r"最终的?(?:结[论局]|选择?|推荐|建议|[分归]类|类[别型]|标[签准]|科室|归一化|确定|判[断定]|[:：])"
 )
 _DOUBT = (
-    r"(?:[哦啊嗯][，,]?)?(?:不对(?:[，,！!]|[。.]?(?=\n))|等一下|(?<![，,])等等(?=[，,。！!…])|(?:让我)?再想一?想|(?:让我)?重新(?:考虑|想|看)"
+    r"(?:[哦啊嗯][，,]?)?(?:不对(?:[，,！!]|[。.]?(?=\n))|等一下|(?<![，,])等等(?=[，,。！!…])|(?:让我)?再想一?想|(?:让我|经过?)?重新(?:考虑|想|看)"
     r"|仔细[想看]|很?抱歉|对不起|不好意思)|(?:but )?(?:wait|actually|sorry|oops|on second thought)\b"
 )
 _CUE = on_demand(
@@ -52,6 +52,7 @@ _FIRST_WORDS = on_demand(rf"[ :：*]{{0,4}}(?:{_INSTEAD}|是(?![否的。，\n]|
 _PUNCTUATION = on_demand(r"[ \t:：，,。.！!】]*+(?:\*\*(?=[\s:：]|\Z)[ \t:：]*+)?")
 _ADDS = on_demand(r"[^\n。]{0,12}(?:漏|补充|还有|另外|missed|forgot)", re.I)
 _ASKS_FOR_CORRECTIONS = on_demand("错误|有误|纠[错正]|更正|修[改正]|质控|审核|规范|反思")
+_ANNOUNCES = on_demand("答案|答[:：]|选择? ?[A-Z]|推荐科室")
 _NAMES_THE_ANSWER = on_demand("答|版|answer", re.I)
 _MOST_CUES = 6
 _LONGEST_SLIP = 200
@@ -97,6 +98,8 @@ def revisions_in(text: str, prompt: str) -> list[Revision]:
             continue
         if cue is Cue.DOUBT and (_ADDS.match(text, end) or (is_walk_through and "不对" in words)):
             continue
+        if cue is Cue.DOUBT and "不对" in words and _follows_an_answer(text[: match.start()]):
+            cue = Cue.RETRACTION
         if cue is not Cue.FINAL_CHOICE:
             is_open = cue in (Cue.DOUBT, Cue.RETRACTION)
             another = (_GIVES_ANOTHER if is_open else _FIRST_WORDS).match(text, end)
@@ -105,6 +108,12 @@ def revisions_in(text: str, prompt: str) -> list[Revision]:
             end = punctuation.end() if punctuation else end
         found.append(Revision(cue, match.start(), end))
     return found[-_MOST_CUES:]
+
+
+def _follows_an_answer(before: str) -> bool:
+    """Whether the last sentence is all there is, or announces an answer. A question does neither."""
+    *earlier, last = re.split("[。\n]", before[-_LONGEST_SLIP:].rstrip("。\n "))
+    return not last.endswith(("？", "?", "，", ",")) and (not earlier or bool(_ANNOUNCES.search(last)))
 
 
 def amended(text: str, revisions: list[Revision], revision: Revision) -> str | None:
@@ -125,7 +134,7 @@ def amended(text: str, revisions: list[Revision], revision: Revision) -> str | N
 def as_revised(essay: str, revisions: list[Revision], prompt: str) -> str:
     for revision in reversed(revisions):
         if _replaces(essay, revisions, revision, prompt):
-            return amended(essay, revisions, revision) or essay[revision.end :]
+            return amended(essay, revisions, revision) or blank_out(essay, [(0, revision.end)])
     return essay
 
 

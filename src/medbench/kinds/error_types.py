@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import msgspec
 
+from medbench.extraction.denials import DENIES_NEXT
 from medbench.extraction.echoes import without_example_answers
 from medbench.extraction.folding import fold, fold_width
 from medbench.extraction.literals import MAX_DEPTH, as_text, find_literals, strings_in
@@ -50,7 +51,7 @@ _TYPE_SEPARATOR = on_demand(r"[、,;|/]")
 _GLOSS = on_demand(r"\([^()]*+\)")
 _CLAUSE = on_demand(r"[^,。;!?]+\??")
 _FINDS = on_demand("存在|发现|属于|有|[为是]")
-_DENIES = on_demand(r"[未无没]|不(?:存在|属于|是|涉及|算|构成)|排除|是否|并非|如果|若|候选|\?")
+_DENIES = on_demand(rf"{DENIES_NEXT}|[未无没]|排除|是否|如果|若|候选|\?")
 _FINDS_NOTHING = on_demand(
     r"(?:\w{0,6}报告\w{0,4})?(?:无误|正确|无需修改)\W*|no (?:problems?|errors?|issues?)(?: found)?\W*", re.I
 )

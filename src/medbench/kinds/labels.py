@@ -93,10 +93,10 @@ class Label(Names):
         known = {name: fold(name) for name in candidates}
         own = {name: item for name, item in known.items() if item not in _FOLDED_CRITERIA}
         if len(own) * 4 <= len(known):
-            return Vocabulary(_CRITERIA_SPELLINGS | own, self.noun, _SHAPE)
+            return Vocabulary(_CRITERIA_SPELLINGS | own, self.noun, _SHAPE, takes_one=True)
         # A suite with its own labels keeps their spelling, even where one of them is 诊断.
         translations = {name: item for name, item in _CRITERIA_SPELLINGS.items() if item in known.values()}
-        return Vocabulary(translations | known, self.noun, _SHAPE)
+        return Vocabulary(translations | known, self.noun, _SHAPE, takes_one=True)
 
     def shown(self, items: Items, question: Question) -> list[Any]:
         spellings = _spellings(tuple(self.candidates(question)))

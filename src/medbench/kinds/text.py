@@ -67,7 +67,7 @@ class Text(Kind[Sections]):
         """Any words are an answer, so only what is surely no part of it is left out."""
         if not reply.text or reply.is_error_message or is_refusal(reply.text):
             return None
-        return Reading({"": reply.text}, reply.text, reply.removed or "text")
+        return Reading({"": reply.text}, reply.source, reply.removed or "text")
 
     def read_gold(self, gold: object, question: Question) -> Reading[Sections] | None:
         """A refusal may be the right answer."""

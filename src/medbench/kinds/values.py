@@ -16,6 +16,7 @@ _EXPLAINED_NONE = re.compile(
     r"无 ?[(（][^()（）]*+[)）]"
     r"|[(（]?(?:.{1,3}中)?(?:(?:无|未|没有)(?:.{0,8}实体|(?:明确|直接)?(?:提及|提到|涉及).{0,12})"
     r"|此处[留为]空|不适用)[)）]?"
+    r"|(?:暂?无|没有|未提及) ?[，,；;—-]++ ?(?=[^，,]*(?:不过|但|虽|因为|由于|[文句本题]中|提[到及]|涉及|只|仅|是|属于)).+"
 )
 
 
@@ -37,6 +38,8 @@ def split_values(text: str) -> list[str]:
     if not text:
         return []
     text = bare_value(_ADJACENT_QUOTES.sub("”、“", text))
+    if text.startswith(("无", "暂无", "没有", "未提及")) and _EXPLAINED_NONE.fullmatch(text):
+        return []
     if all(map(str.isalnum, words := _COMMA.split(text))) and not _COMMA_IN_A_NUMBER.search(text):
         return without_none(words)
     if isinstance(literal := parse_literal(text), list) and text.endswith("]"):

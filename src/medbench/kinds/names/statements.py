@@ -16,6 +16,9 @@ _TAG = re.compile(r"</?(?:answer|output|result|br|s|p|b)/?>")
 _BARE_LINE = re.compile(r"(?![①-⑳一二三四五六七八九十])[^\W\d_][^\r\n\\*_`:：<\[{?？]*+(?<!\s)")
 _SENTENCE = re.compile(r"(?:[^。！？!?.]|\.(?!\s))++[。！？!?.]?")
 _CONCLUDES = re.compile(r"因此|所以|综上|综合|总之|(?:^|[，,])故|\b(?:therefore|thus|so|hence)\b", re.I)
+_APPROVES = re.compile(
+    r"^\W*+(?:完全|最为?)?(?:符合|匹配|对应|正确|是的?\W*$)|[✓✔✅]|最(?:合适|符合|匹配|贴切)"
+)
 _SURVEYS = re.compile("涉及|包含|涵盖")
 _ARROW = re.compile("[-=]>|→")
 _LINKING_VERB = re.compile(r"(?:应该?)?[是为]| is ")
@@ -84,14 +87,20 @@ def names_in(text: str, vocabulary: Vocabulary) -> Reading[Items] | None:
 def _line_statements(lines: list[Line], vocabulary: Vocabulary) -> Iterator[Statement]:
     lead_in = ""
     """The label that the lines now being read stand under."""
-    listing = False
+    listing, topics = False, _topics(lines, vocabulary)
     for index, line in enumerate(lines):
         label, names = _names_on(line, vocabulary)
         only_names = bool(names and names.are_alone and not label)
         goes_on = line.listed or lines[index - 1].text.rstrip(":：") == lead_in or (listing and only_names)
         if line.after_gap and not goes_on:
             lead_in, listing = "", False
-        if names and _stands(names, label or lead_in, index, lines, listing, vocabulary):
+        if (
+            names
+            and index in topics
+            and not (vocabulary.announces(label or lead_in) or _APPROVES.search(names.remark))
+        ):
+            yield from _prose_statements(line, vocabulary)
+        elif names and _stands(names, label or lead_in, index, lines, listing, vocabulary):
             strength = _strength(names, label or lead_in, line, vocabulary)
             yield Statement(strength, names.items, line.start, line.end, continues=listing)
             yield from _additions(names.remark, strength, line, vocabulary)
@@ -104,6 +113,23 @@ def _line_statements(lines: list[Line], vocabulary: Vocabulary) -> Iterator[Stat
             if not (line.listed or line.indent or table_cells(line.text)):
                 lead_in, listing = "", False
             yield from _prose_statements(line, vocabulary)
+
+
+def _topics(lines: list[Line], vocabulary: Vocabulary) -> set[int]:
+    """The lines that head an essay's points. One of them may happen to be a name, and chooses nothing."""
+    if vocabulary.suffix:
+        return set()
+    heads = {
+        at: leading_names(line.text, vocabulary)
+        for at, line in enumerate(lines)
+        if (line.listed and not line.indent) or (line.heading and at + 1 < len(lines))
+    }
+    named = [names for names in heads.values() if names and names.recognised]
+    are_weighed = vocabulary.takes_one and len(named) > 1 and all(names.remark for names in named)
+    is_essay = len(heads) > 1 and (
+        are_weighed or (len(lines) > len(named) * 2 and 2 * len(named) <= len(heads))
+    )
+    return {at for at in heads if lines[at].listed or at} if is_essay else set()
 
 
 def _names_on(line: Line, vocabulary: Vocabulary) -> tuple[str, NameList | None]:

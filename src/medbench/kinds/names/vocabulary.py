@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from medbench.extraction.denials import DENIES_LAST
 from medbench.extraction.folding import fold, fold_width
 from medbench.extraction.markup import is_none, split_outside_brackets
 
@@ -41,8 +42,7 @@ _NO_MATCH = re.compile(
     re.I,
 )
 REJECTION = re.compile(
-    r"不(?:太|完全)?(?:推荐|建议|合适|适[合用]|符|匹配|相关|对应|正确|属于|涉及|考虑|选|是)|无关|(?:无需|不需要|不用)(?:就诊|考虑|[挂去看选]|\W*$)|[已可]排除"
-    r"|未涉及|未提[及到]|^\W*排除\W*$|\b(?:not|irrelevant|unrelated)\b|n't|[✗✘❌]",
+    rf"{DENIES_LAST}|(?:无需|不需要|不用)(?:就诊|考虑|[挂去看选]|\W*$)|未涉及|未提[及到]|^\W*(?:排除|错误?)\W*$",
     re.I,
 )
 _MOST_PIECES_IN_A_NAME = 6
@@ -60,6 +60,8 @@ class Vocabulary:
     """A pattern for how every name ends, where there is one. It finds unlisted names in prose."""
     punctuated: bool = False
     """Whether names themselves hold commas and brackets."""
+    takes_one: bool = False
+    """Whether the answer is a single name."""
 
     def lookup(self, name: str) -> str | None:
         return self._items.get(fold(name)) if len(name) <= 2 * _LONGEST_NAME else None

@@ -1,12 +1,13 @@
 """Finds where a reply cites options, and puts a sign in each list's place, so that rules see wording alone."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from medbench.extraction.plain import Traced
+from medbench.extraction.plain import Traced, plain, without_loops
 from medbench.kinds.options.offered import NEGATION, Stem, alphabet
 
 LETTERED, NAMED = "§", "¤"
@@ -20,11 +21,11 @@ _LATIN = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{1,12}|[a-z])(?![A-Za-z\d])")
 _TERM_BEFORE = re.compile(
     r"(?:维生素|维他命|维|蛋白|[素酶]|抗原|因子|血型|分级"
     r"|(?i:vitamin|hepatitis|type|group|grade) |°|[a-zA-Z\d]-"
-    r"|[a-z\d]/|\b[ei]\.|\d )\Z"
+    r"|[a-z\d]/|(?<![a-z])[a-zA-Z]\w?=|[×*^]|\b[ei]\.|\d )\Z"
 )
 _TERM_AFTER = re.compile(
     r"-?(?:[超型族级类群组区波链期肽峰端点酸]|细胞|淋巴|抗[原体]|受体|蛋白|反应蛋白|病毒|二聚体)"
-    r"|[-+][a-z\d]|\+|\.[ge]\."
+    r"|[-+][a-z\d]|[+=^≈]|\.[ge]\.|/\d|\\(?:times|cdot|div|approx)| (?:max|min|ss|\d)\b"
 )
 _WORD_AFTER = re.compile(r" (?!(?:and|or|is|are|was|because|as|since|seems|fits|would be)\b)[a-z]")
 _LETTER_TO_TEXT = re.compile(r"(?:选?项)?[)\]>】]?(?:[.:、,\-—|]{0,2}|的|,?即)[(《【]?")
@@ -50,6 +51,16 @@ _ENDED = re.compile(rf"{_CLOSE}(?!:){CLAUSE_END}")
 _GOVERNED = re.compile(rf"(?:[是为选用比:]|排除|is ?){_OPEN}\Z")
 _NO_VERDICT = r"(?![^\n,。;]{0,30}?(?:正确|错|对\b|不|符合|排除|[✓✔√✅✗✘❌×]))"
 _ASIDE = re.compile(rf"{_NO_VERDICT}\([^()\n]{{1,30}}\)")
+_OFFERS = re.compile(
+    r"^(?!.*(?:正确|答案|应|错误|符合)).*(?:选项|题目?|options|choices)(?:一?共)?(?:包括|有|[是为从:]| ?are|分别[是为])*$",
+    re.I,
+)
+_ITEM_MARK = re.compile(
+    r"^[ \t#*]*+[-*•·]\s|(?<![\w.．/-])\d{1,2}(?:[.．](?!\d)|[、)）])|(?<=[一-鿿])\d[.．](?=[一-鿿])|[(（]\d{1,2}[)）]|[①-⑳]"
+    r"|^[ \t#*]*+[(（]?[一二三四五六七八九][、)）]",
+    re.MULTILINE | re.ASCII,
+)
+_ITEM = re.compile(r"[^\n，。,]{0,20}\n\s*+[^\n]*+|[^\n]*+")
 _GLOSS = re.compile(rf"{_NO_VERDICT}[.:(][^\n,。;:、]{{1,25}}(?=[\n,;、])")
 
 
@@ -173,6 +184,9 @@ class Citation:
     by_text: bool
     boxed: bool
     bracketed: bool
+    in_lower_case: bool
+    item: str
+    """The rest of its item, if it is in a numbered or bulleted list and has no letter."""
     before: str
     after: str
 
@@ -220,7 +234,8 @@ class Outline:
         return [citation for citation in self.citations if citation.by_letter and citation.starts_line]
 
 
-def outline_of(reply: Traced, asked: Stem) -> Outline:
+def outline_of(written: str, asked: Stem) -> Outline:
+    reply, listed = without_loops(plain(written)), _list_items(written)
     text = reply.text
     lists = list(_lists(text, mentions_in(text, asked), asked.several))
     edits: list[tuple[int, int, str]] = []
@@ -242,6 +257,8 @@ def outline_of(reply: Traced, asked: Stem) -> Outline:
             by_text=any(mention.by_text for mention in items),
             boxed=text[start] == "<" and ">" in text[items[0].end : end],
             bracketed=text[start] == "(",
+            in_lower_case=all(text[m.start : m.end].islower() and not m.by_text for m in items),
+            item="" if sign == LETTERED else _item_from(reply.spans[items[0].start][0], written, listed),
             before=traced.text[max(at - _REACH, 0) : at],
             after=traced.text[at + 1 : at + 1 + _REACH],
         )
@@ -251,7 +268,24 @@ def outline_of(reply: Traced, asked: Stem) -> Outline:
 
 
 def _is_echo(citation: Citation, asked: Stem) -> bool:
-    return citation.by_text and len(asked.options) > 1 and citation.letters >= asked.options.keys()
+    """All the options, with their texts or as what there is to choose from."""
+    is_offer = citation.by_text or _OFFERS.search(citation.lead_in)
+    return bool(is_offer) and len(asked.options) > 1 and citation.letters >= asked.options.keys()
+
+
+def _list_items(written: str) -> list[tuple[int, int]]:
+    """Each runs to the next, or to its line's end; a title takes in the paragraph below it."""
+    starts = [mark.end() for mark in _ITEM_MARK.finditer(written)]
+    return [
+        (start, min(end, item.end()))
+        for start, end in pairwise([*starts, len(written)])
+        if len(starts) > 1 and (item := _ITEM.match(written, start, end))
+    ]
+
+
+def _item_from(at: int, written: str, items: list[tuple[int, int]]) -> str:
+    place = bisect_right(items, (at, len(written))) - 1
+    return written[at : items[place][1]] if place >= 0 else ""
 
 
 def _lists(text: str, mentions: list[Mention], several: bool) -> Iterator[list[Mention]]:

@@ -1,9 +1,11 @@
 """The rules by which a reply chooses options, strongest first. The first that applies decides."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
-from medbench.extraction.plain import plain, without_code, without_loops
+from medbench.extraction.denials import DENIES_LAST, DENIES_NEXT
+from medbench.extraction.plain import without_code
 from medbench.kinds.base import Items, Reading
 from medbench.kinds.options.citations import LETTERED, NAMED, Citation, Finding, Outline, outline_of
 from medbench.kinds.options.offered import NEGATION, Stem
@@ -11,6 +13,7 @@ from medbench.kinds.options.offered import NEGATION, Stem
 _I = re.IGNORECASE
 _HEDGE = r"(?:应该|应当|应|就|才|则|还|只能|很?可能|大概|仍然?|依然|确实|显然)"
 _BE = rf"{_HEDGE}{{0,2}}(?:[是为选]|选择|包括|有|如下|改[为成选])?"
+_IS_RIGHT = re.compile("[是为]?(?:正确|对)的?$")
 _ANSWER_IS = re.compile(
     rf"(?:(?:答案|回答|解答|(?<![问不])答|结论|(?:正确|最佳|最终|最合适|我)的?选[项择])"
     rf"(?:选项)?[】\]>]?,?{_BE}"
@@ -79,17 +82,15 @@ _CONCLUSION = re.compile(r"因此|所以|综上|结论|答案")
 
 _VERDICT = re.compile(
     r"(?P<open>是否.{0,2}|不能排除|不排除|[需待]要?排除|正确的?(?:应|做法|说法是)|正确的?(?:答案|选项)[是为:])"
-    r"|(?P<no>(?:不|并非|没有)[是太够大完全很能算]{0,3}(?:可能是)?(?:正确|对|准确|符|相符|支持|合适|适[合宜用]|恰当|合理|可能|成立|选|考虑|属于|首选"
-    r"|最.|典型)|不是|错误|有误|错|排除(?![^\W§¤]{3})|无关|无效|干扰项|可能性(?:[较很最]?[小低]|不[大高])|[✗✘❌]|×(?!\d)"
-    r"|\b(?:incorrect|wrong|false|unlikely|not|ruled out)\b)"
-    r"|(?P<yes>正确|[故应当]选|是对的|^:?对(?![于\w])|相符|符合|最(?:有?可能|合适|佳|优)|[都均]有?可[能以]|[✓✔√✅]|\b(?:correct|true|right)\b)",
+    rf"|(?P<no>{DENIES_LAST}|(?:不|并非|没有)[是太够大很能算]{{0,3}}(?:首选|最.|典型)|没有(?:可能|考虑)|错误?|无效|干扰项"
+    r"|排除(?![^\W§¤]{3})|可能性(?:[较很最]?[小低]|不[大高])|×(?!\d)|\b(?:false|unlikely)\b)"
+    r"|(?P<yes>正确|[故应当]选|是对的|^:?对(?![于\w])|相符|符合|最(?:有?可能|合适|佳|优)|[都均]有?可[能以]|[✓✔√✅]"
+    r"|\b(?:correct|true|right)\b)",
     re.IGNORECASE,
 )
 _REJECTS = re.compile(
-    r"(?:(?<!不能)(?<![不需])排除了?|除外|不(?:应该?|能|会|太?可能)?(?:是|选择?|考虑|支持|符合|像)"
-    r"|(?:不[应该能可以宜要]{1,2}|不建议|不推荐|避免|禁止?|忌)[使服应选]?用|不宜|误选"
-    r"|(?:不需要?|无需|不必)(?:进行|[做行用])?|不是\w{1,4}的|非|无|没有|错误的(?:选项)?[是有为]"
-    r"|\b(?:not|rule out|exclude|eliminate))[ :]?$",
+    rf"(?:(?:{DENIES_NEXT})(?:[使服应选]?用|进行|[做行])?|(?:避免|禁止?|忌)[使服应选]?用"
+    r"|不是\w{1,4}的|非|无|没有|错误的(?:选项)?[是有为])[ :]?$",
     re.IGNORECASE,
 )
 _REFUSES = re.compile(
@@ -97,6 +98,7 @@ _REFUSES = re.compile(
     r"|不确定|不知道|不清楚|cannot|can t|unable|not sure",
     re.I,
 )
+_IS_BEST = re.compile("[是为]最?(?:首选|首要|佳)")
 _PASSED_OVER = re.compile(r"(?:答案不是|不选择?|排除)$")
 _TAKEN_UP = re.compile(
     r"(?:分析|看看?|讨论|关于|对于)(?:一下)?$|(?:分析.{0,5}选项|选项.{0,4}分析(?:如下)?):$"
@@ -104,7 +106,7 @@ _TAKEN_UP = re.compile(
 _NAMES_ANOTHER = re.compile(
     r"(?:最可能的.{0,4}|首选.{0,5}|诊断|答案)(?:应该)?[是为][^§¤\n]{2,20}[。,]|(?:^|[。\n])[^§¤。\n]{2,30}是首选"
 )
-_BESIDE_OTHERS = re.compile(r"(?:、|[比例诸]如|^如|其次[是为]?|不能?排除|排查)$")
+_BESIDE_OTHERS = re.compile(r"(?:、|^如|其次[是为]?|不能?排除|排查)$|[比例诸]如")
 _TO_TELL_APART = re.compile(r"[^,。]{0,8}鉴别")
 _PASSING = re.compile(r"[、等]|(?:,\w{2,6}){1,6}等|[^,。]{0,20}之一|是指|是一[种类组]")
 _SUPPOSED = re.compile(
@@ -177,9 +179,12 @@ def concluded(outline: Outline) -> Finding | None:
     for citation in outline.citations:
         if any(start <= citation.at < end for start, end in items) or not is_meant(citation):
             continue
+        # A list's heading is about all its items.
+        if citation.in_lower_case or (citation.item and citation.starts_line):
+            continue
         claim = _claim(citation, outline.asked)
         closing = bool(_THEREFORE.search(citation.sentence_before))
-        answers = answers_the_question(claim, outline.asked)
+        answers = answers_the_question(claim, outline.asked) or (closing and bool(_IS_RIGHT.match(claim)))
         if answers or (claim == citation.lead_in != "" and (closing or citation.by_letter)):
             # A closing sentence revises what came before; otherwise what follows an answer explains it.
             ranked.append(((answers, closing, citation.by_letter, citation.at * (closing or -1)), citation))
@@ -356,7 +361,7 @@ def judged(outline: Outline) -> Finding | None:
             if verdict is None and asked.shares_superlative(comment) and not NEGATION.search(comment):
                 verdict = True
         elif citation.at >= item_end and not (asked.negative and _PASSED_OVER.search(citation.lead_in)):
-            verdict = False if is_rejected(citation) else _approved(citation)
+            verdict = False if is_rejected(citation) else _approved(citation, asked)
         if verdict is not None:
             verdicts |= dict.fromkeys(citation.letters, (verdict, citation))
     if asked.several and _is_shortlist(outline, items):
@@ -385,6 +390,13 @@ def only_one_named(outline: Outline) -> Finding | None:
     apart = [c for c in left if c.letters != others[0].letters] if others and not asked.several else []
     if apart and all(c.letters == asked.options.keys() - others[0].letters for c in apart):
         return Finding.of(apart[0]) if apart[0].lead_in.endswith(("而", "但", "只有")) else None
+    # A letter with its text, in a sentence of the reply's own, is more than the names around it.
+    if (
+        len(lettered := [c for c in left if c.by_letter]) == 1
+        and lettered[0].by_text
+        and not lettered[0].starts_line
+    ):
+        left = lettered
     if len({c.letters for c in left}) != 1 or _REFUSES.search(reply) or _NAMES_ANOTHER.search(reply):
         return None
     # A walk through the options that breaks off has only reached this one.
@@ -398,10 +410,14 @@ def only_one_named(outline: Outline) -> Finding | None:
         in_stem = any(
             len(text := asked.options.get(k, "")) > 1 and text in asked.line for k in citation.letters
         )
-        in_passing = _PASSING.match(citation.after) or _BESIDE_OTHERS.search(citation.lead_in)
+        in_passing = (
+            citation.item or _PASSING.match(citation.after) or _BESIDE_OTHERS.search(citation.lead_in)
+        )
         doubted = "?" in _SENTENCE_END.split(citation.after)[0] or not is_meant(citation)
         if citation.by_letter:
-            is_choice = citation.by_text or citation.starts_line or not citation.follow_on
+            is_choice = (
+                citation.by_text or citation.starts_line or not (citation.follow_on or citation.in_lower_case)
+            )
         else:
             is_choice = not in_stem and (asked.several or len(citation.letters) == 1)
         if is_choice and not in_passing and not doubted:
@@ -415,7 +431,10 @@ def _is_set_apart(heads: list[Citation]) -> bool:
     return ending in ("\n", "。", ",") and not lists_texts and all(c.after[:1] != ending for c in heads[1:])
 
 
-def _approved(citation: Citation) -> bool | None:
+def _approved(citation: Citation, asked: Stem) -> bool | None:
+    is_best = _IS_BEST.search(citation.item) or asked.shares_superlative(citation.item)
+    if is_best and not asked.negative and not NEGATION.search(citation.item):
+        return True
     if citation.lead_in.endswith("符合") and not NEGATION.search(citation.lead_in):
         return True
     comment = re.split("[§¤]", citation.follow_on)[0]
@@ -467,7 +486,12 @@ IMPLIED = {
 
 
 def choice_in(text: str, asked: Stem) -> Reading[Items] | None:
-    outline = outline_of(without_loops(plain(without_code(text))), asked)
+    prose = without_code(text)
+    outline = outline_of(prose, asked)
+    if prose != text:
+        # What explains a program speaks of its variables.
+        named = [c for c in outline.citations if c.by_text or _is_labelled(c) or not c.before]
+        outline = replace(outline, citations=named)
     for name, rule in (STATED | IMPLIED).items():
         if finding := rule(outline):
             start, end = outline.traced.source(finding.start, finding.end)

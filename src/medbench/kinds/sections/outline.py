@@ -41,6 +41,12 @@ _NOT_TOLD = on_demand(f"(?:{_SOURCE}|{_FILLER})*+{_UNSAID}[^但]*+")
 # What is said not to be mentioned is a topic. A number or a verb before it would be a finding.
 _TOPIC_NOT_TOLD = on_demand(f"(?:(?!已|出现|患有|[伴但因余\\d]).){{0,80}}?{_UNSAID}")
 _TOPIC = on_demand(f"(?:对于|关于).{{1,20}}|(?:{_SOURCE})++")
+_FURTHER_TOPIC = on_demand(
+    "(?:[如以]?及|[和或]|包括|[例比]?如|也未|亦未)?(?:有无|是否)|包括|[例比]如|以及|(?:因此|所以|故)?(?:暂时?)?(?:无法|不能)(?:填写|提供|记录|确定|判断|得知)"
+    "|(?:建议|需要?|有?待)(?:进一步|后续)?(?:询问|了解|补充|追问|完善)"
+)
+_END_OF_TOPICS = on_demand("等(?:相关|方面的?)?(?:信息|情况|内容)$")
+_FINDING = on_demand(r"但|患有|(?<!是否)有(?!无)|曾|已|否认|\d")
 _ASIDE = on_demand(r"\(([^()但]*+)\)")
 _CLAUSE_BREAK = on_demand(r"[,;。!\n]")
 _MARKS = " \"'“”.*-:"
@@ -220,9 +226,19 @@ def is_unfilled(text: str) -> bool:
     clauses = [clause for piece in _CLAUSE_BREAK.split(said) if (clause := piece.strip(_MARKS))]
     if len(clauses) == 2 and clauses[1].endswith("不适用") and _says_nothing(clauses[1]):
         return True
+    if clauses and _NOT_TOLD.fullmatch(clauses[0]) and _goes_on_to_topics(clauses[1:]):
+        return True
     return all(_says_nothing(clause) or _TOPIC.fullmatch(clause) for clause in clauses[:-1]) and all(
         map(_says_nothing, clauses[-1:])
     )
+
+
+def _goes_on_to_topics(clauses: list[str]) -> bool:
+    """After 未提供: what else was not told, and what follows from that."""
+    ends_as_a_list = (
+        bool(clauses) and _END_OF_TOPICS.search(clauses[-1]) and not _FINDING.search("，".join(clauses))
+    )
+    return bool(ends_as_a_list) or all(_FURTHER_TOPIC.match(one) or _says_nothing(one) for one in clauses)
 
 
 def _says_nothing(clause: str) -> bool:
