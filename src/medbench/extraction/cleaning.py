@@ -13,8 +13,15 @@ from medbench.extraction.markup import blank_out, without_html
 from medbench.extraction.patterns import on_demand
 from medbench.extraction.reasoning import without_reasoning
 from medbench.extraction.refusals import is_error_message, is_refusal
-from medbench.extraction.revisions import Cue, Revision, amended, as_revised, revisions_in
-from medbench.extraction.turns import Certainty, Turn, turns_in
+from medbench.extraction.revisions import (
+    Cue,
+    Revision,
+    amended,
+    as_revised,
+    asks_for_corrections,
+    revisions_in,
+)
+from medbench.extraction.turns import Turn, Whose, turns_in
 
 _BLANKED = on_demand(r"\n{3,}")
 _LONGEST_LETTER = len("<A>。")
@@ -98,8 +105,8 @@ def clean(reply: object, prompt: str) -> Cleaned:
     echoes = echoes_in(visible, prompt)
     text = blank_out(visible, [echo[:2] for echo in echoes]) if echoes else visible
     asked_again = next((echo.end for echo in echoes if echo.has_question), 0)
-    turns = turns_in(text, prompt, asked_again)
-    if turns and turns[-1].certainty is Certainty.SURE:
+    turns = turns_in(text, prompt, echoes)
+    if turns and turns[-1].whose is Whose.ANOTHER:
         text = text[: turns.pop().start]
     revisions = revisions_in(text, prompt)
     passages = [
@@ -109,23 +116,23 @@ def clean(reply: object, prompt: str) -> Cleaned:
         if passage.text.strip()
     ]
 
-    own = text[: next((turn.start for turn in turns if turn.certainty is Certainty.LIKELY), None)]
+    own = text[: next((turn.start for turn in turns if turn.whose is Whose.LIKELY_ANOTHER), None)]
+    revised = as_revised(own, [one for one in revisions if one.end <= len(own)], prompt)
     denial = closing_denial(own)
-    essay = (
-        "" if denial == "\n" else as_revised(own, [one for one in revisions if one.end <= len(own)], prompt)
-    )
+    is_void = denial == "\n" and not asks_for_corrections(prompt)
+    essay = "" if is_void else without_denied_answer(revised, is_essay=True)
     rules = {
-        "echo": echoes,
+        "denial": essay != revised,
+        "revision": revised != own,
         "invented_turn": len(own) < len(visible),
-        "revision": essay != own,
-        "denial": not essay and denial,
+        "echo": bool(echoes),
     }
     return msgspec.structs.replace(
         whole,
         text=essay.strip() if essay is visible else _BLANKED.sub("\n\n", essay.strip()),
         source=visible[len(essay) - len(essay.lstrip()) : len(essay.rstrip())],
         passages=tuple(passages),
-        removed=next((rule for rule in reversed(rules) if rules[rule]), ""),
+        removed=next((rule for rule in rules if rules[rule]), ""),
         is_denied=bool(denial),
         # A label on offer may be 网络异常.
         is_error_message=is_error_message(visible) and visible not in prompt,
@@ -135,8 +142,8 @@ def clean(reply: object, prompt: str) -> Cleaned:
 def _stretches(text: str, turns: list[Turn], asked_again: int) -> Iterator[tuple[int, int, Needs]]:
     """What follows the repeated question, then each turn, then the examples, and last the whole."""
     if turns or 0 < asked_again < len(text):
-        examples = {turn.start for turn in turns if turn.is_example}
-        likely = {turn.start for turn in turns if turn.certainty is Certainty.LIKELY}
+        examples = {turn.start for turn in turns if turn.whose is Whose.EXAMPLE}
+        likely = {turn.start for turn in turns if turn.whose is Whose.LIKELY_ANOTHER}
         edges = sorted({0, min(asked_again, len(text)), *(turn.start for turn in turns), len(text)})
         for start, end in sorted(
             pairwise(edges), key=lambda span: (span[0] in examples, span[0] < asked_again)
@@ -147,7 +154,7 @@ def _stretches(text: str, turns: list[Turn], asked_again: int) -> Iterator[tuple
 
 
 def _latest_first(text: str, start: int, needs: Needs, revisions: list[Revision]) -> Iterator[Passage]:
-    """The passages of `text[start:]`: what follows each revision, back to a retraction, and then all of it."""
+    """What follows each revision in `text[start:]`, back to a retraction, and then all of it."""
     own = [one for one in revisions if start <= one.start and one.end <= len(text)]
     for revision in reversed(own):
         cue, later = revision.cue, text[revision.end :]

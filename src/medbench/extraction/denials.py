@@ -29,10 +29,13 @@ _CLOSES_WITH_IT = on_demand(
 )
 _VERDICT = on_demand(r"正确|不对|[。\n：:]错(?!别)|对的|correct|wrong", re.I)
 _ENCLOSED = on_demand(r"(?:答案?[是为]?[:：]? ?)?[<＜(（“\"][^<＜(（“\"]*+")
-_NOT_THE_ANSWER = on_demand(
+_NOT_THE_ANSWER = (
     r"\s*+(?:(?:答案|结果)(?:不是|并非|不应该?[是为])|不是(?=[:：\[{])|the answer is(?: not|n't))"
-    r"(?:[:：\n](?:[^\n]|\n(?!\n))*+|[^。，,；;\n]*+(?:[，,；;](?:[^。\n：:]{1,8}[：:]| ?['\"])[^。，,；;\n]*+)*+)",
-    re.I,
+)
+_DENIED_PARAGRAPH = on_demand(rf"{_NOT_THE_ANSWER}[:：\n](?:[^\n]|\n(?!\n))*+", re.I)
+# A comma ends it, unless another label or key follows.
+_DENIED_CLAUSE = on_demand(
+    rf"{_NOT_THE_ANSWER}(?:[^。，,；;\n]|[，,；;](?=[^。\n：:]{{1,8}}[：:]| ?['\"]))*+", re.I
 )
 
 
@@ -59,7 +62,7 @@ def closing_denial(text: str) -> str:
     return denial["gap"] if is_one_statement else ""
 
 
-def without_denied_answer(text: str) -> str:
-    """Blank out an opening "the answer is not …"."""
-    denied = _NOT_THE_ANSWER.match(text)
+def without_denied_answer(text: str, is_essay: bool = False) -> str:
+    """Blank out an opening "the answer is not …". In an essay it may be a turn of phrase: 答案不是绝对的."""
+    denied = _DENIED_PARAGRAPH.match(text) or (not is_essay and _DENIED_CLAUSE.match(text))
     return blank_out(text, [denied.span()]) if denied else text

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
@@ -35,6 +35,8 @@ INPUT_HEADING = on_demand(
     r"|(?:问诊|医患)?对话|(?:患者|病人|来诊者)(?:信息)?|input|text)\d?",
     re.I,
 )
+SPEAKERS = frozenset(["医生", "助手", "assistant"])
+"""A prompt that ends on one of these is a dialogue to be continued."""
 _INSTRUCTION_HEADING = on_demand("任务|要求|格式|表单|示例|角色|候选|可选|选项|列表")
 _INSTRUCTION = on_demand(
     r"(?:\d[.、])?(?:请你?(?:根据|从|将|回答|给出|输出|判断|选|写|找|[抽提]取|识别|基于|完成)|(?:假设)?你是|回答[上下])"
@@ -68,6 +70,8 @@ class Echo(NamedTuple):
     end: int
     has_question: bool
     """It repeats the whole of the question itself."""
+    has_example: bool = False
+    """It repeats a worked example's question."""
 
 
 def squeeze(text: str) -> str:
@@ -100,6 +104,18 @@ class Prompt:
     @cached_property
     def labels(self) -> set[str]:
         return {line.label for line in self.lines}
+
+    @cached_property
+    def example_cues(self) -> list[tuple[int, int]]:
+        """The lines on which worked examples are answered, under the same label as the question."""
+        if not self.cue or self.cue.casefold() in SPEAKERS:
+            return []
+        spans = pairwise([0, *accumulate(len(line.text) for line in self.lines[:-1])])
+        return [span for span, line in zip(spans, self.lines, strict=False) if line.label == self.cue]
+
+    @cached_property
+    def without_examples(self) -> str:
+        return self.text[self.example_cues[-1][1] :] if self.example_cues else self.text
 
     @cached_property
     def has_options(self) -> bool:
@@ -207,9 +223,9 @@ class _Sentences:
                 lead_in = _LEAD_IN.search(reply, max(0, first - _SHORTEST_UNSURE), first)
                 first = max(lead_in.start() if lead_in else first, last_end)
                 last_end = end + 2 * bool(_END_OF_BOLD.match(reply, end))
-                yield Echo(
-                    first, last_end, start <= self.question_start < self.prompt.question_end <= start + length
-                )
+                has_question = start <= self.question_start < self.prompt.question_end <= start + length
+                has_example = any(start < cue <= start + length for cue, _ in self.prompt.example_cues)
+                yield Echo(first, last_end, has_question, has_example)
             position = at + (length or 1)
 
     def _copied(self, reply: str, said: str, places: list[int], at: int, start: int, role: _Role) -> int:

@@ -33,8 +33,8 @@ _FEWEST_TURNS = 16
 """That `_LOOP` matches."""
 _FENCED_CODE = re.compile(r"```(?!json|text|markdown|md|latex|plain)[a-z+#]{1,12}\n(?:[^`]|`(?!``))*+", re.I)
 _LINE_OF_CODE = re.compile(
-    r"^[ \t]*+(?:#include|(?:def|class|void|int|float|double|char|public|static|function|var|let|const|import|return"
-    r"|package|func|print\w*|for|while|if|elif|else|SELECT)\b[^\n]*?[(){};=:,*.][^\n]*+(?<![a-z]\.)"
+    r"^[ \t]*+(?:#include|(?:def|class|void|int|float|double|char|public|static|function|var|let|const"
+    r"|import|return|package|func|print\w*|for|while|if|elif|else|SELECT)\b[^\n]*?[(){};=:,*.][^\n]*+(?<![a-z]\.)"
     r"|(?!answer|ans\b)[a-z_][\w.\[\], ]*+(?:[-+*/]?=|\((?=[^\n]*\);?[ \t]*+$))[^\n]*+"
     r"|[^\n一-鿿]*(?:\);|\) ?\{)[^\n一-鿿]*+)$",
     re.M | re.ASCII,

@@ -8,30 +8,36 @@ from medbench.extraction.markup import blank_out, plain_lines, split_label
 from medbench.extraction.patterns import on_demand
 
 _RETRACTION = (
-    r"我?(?:(?:之前|刚才|刚刚|前面|先前|上面|以上|上述|上一个|这个)的?(?:回答|答案|选择)|刚[才刚]的?(?:判断)?|(?:[之先]前|前面|上面)(?=[说答选写]))"
+    r"我?(?:(?:之前|刚才|刚刚|前面|先前|上面|以上|上述|上一个|这个)的?(?:回答|答案|选择)"
+    r"|刚[才刚]的?(?:判断)?|(?:[之先]前|前面|上面)(?=[说答选写]))"
     r"(?:有误|是?错误的|是错的|[说答选写搞弄看]?错了|不对|不正确|作废|应该?排除)|我[说答选写搞弄看记]错了"
-    r"|(?:my|the) (?:previous|earlier|above|first) answer (?:is|was) (?:wrong|incorrect)|i was wrong|i made a mistake"
+    r"|(?:my|the) (?:previous|earlier|above|first) answer (?:is|was) (?:wrong|incorrect)"
+    r"|i was wrong|i made a mistake"
 )
 _INSTEAD = (
-    r"(?:(?:正确的?|它)?(?:答案|结果)?(?:其实|实际上?)?(?:应该?|应当)(?:[是为选]|改[为成]|属于)|正确的?(?:答案|结果)?[是为]|其实是|改[为成]"
-    r"|(?:it|the (?:correct )?answer)(?:'s| is| should be)|should be|i meant?)(?![a-z])"
+    r"(?:(?:正确的?|它)?(?:答案|结果)?(?:其实|实际上?)?(?:应该?|应当)(?:[是为选]|改[为成]|属于)"
+    r"|正确的?(?:答案|结果)?[是为]|其实是|改[为成]"
+    r"|(?:(?:it|the (?:correct )?answer)(?:'s| is| should be)|should be|i meant?)\b)"
 )
 _CORRECTION = (
     r"(?:[更纠订修改]正|修改|勘误)(?:一下|如下|答案)?(?:[为是成]|\**+ ?[:：，,】])"
-    r"|(?:[更纠订修改]正|修[改订])后?的?(?:答案|回答|结果|输出|版本|记录|报告|病历)(?:如下|为|是|(?=\**+ ?[:：\n】]))"
+    r"|(?:[更纠订修改]正|修[改订])后?的?(?:答案|回答|结果|输出|版本|记录|报告|病历)"
+    r"(?:如下|为|是|(?=\**+ ?[:：\n】]))"
     r"|(?:[更纠订修改]正|修[改订])后(?=\**+ ?[:：\n】])|(?:答案应?)改[为成]|应?改[为成选](?=[:：])"
     r"|(?:correction|corrected answer|revised answer|edit|update)\**+ ?:"
 )
 _FINAL = (
-    r"[^\n，。,；;：:]{0,8}?最终的?(?:[^\n，。,：:]{0,3}?(?:答案|回答|结果|输出)|版本?)(?:如下|为|是|(?=\**+ ?[:：\n】]))"
+    r"[^\n，。,；;：:]{0,8}?最终的?(?:[^\n，。,：:]{0,3}?(?:答案|回答|结果|输出)|版本?)"
+    r"(?:如下|为|是|(?=\**+ ?[:：\n】]))"
     r"|(?:(?:so|my|the),? )*final answer(?: is|(?=\**+ ?[:\n]))"
 )
 _FINAL_CHOICE = (
     r"最终的?(?:结[论局]|选择?|推荐|建议|[分归]类|类[别型]|标[签准]|科室|归一化|确定|判[断定]|[:：])"
 )
 _DOUBT = (
-    r"(?:[哦啊嗯][，,]?)?(?:不对(?:[，,！!]|[。.]?(?=\n))|等一下|(?<![，,])等等(?=[，,。！!…])|(?:让我)?再想一?想|(?:让我|经过?)?重新(?:考虑|想|看)"
-    r"|仔细[想看]|很?抱歉|对不起|不好意思)|(?:but )?(?:wait|actually|sorry|oops|on second thought)\b"
+    r"(?:[哦啊嗯][，,]?)?(?:不对(?:[，,！!]|[。.]?(?=\n))|等一下|(?<![，,])等等(?=[，,。！!…])"
+    r"|(?:让我)?再想一?想|(?:让我|经过?)?重新(?:考虑|想|看)|仔细[想看]|很?抱歉|对不起|不好意思)"
+    r"|(?:but )?(?:wait|actually|sorry|oops|on second thought)\b"
 )
 _CUE = on_demand(
     rf"(?:\A|(?<=[\n。！？!?…—，,；;.}}\]]))[ \t*#>【（(]{{0,8}}+"
@@ -44,7 +50,7 @@ _IN_EVERY_CUE = on_demand(
     "|wait|actually|sorry|oops|second|wrong|mistake|correct|revised|edit|update|final",
     re.I,
 )
-_CONTRAST = on_demand(r"\s*+(?:答案|结果)?(?:不是|并非).{1,400}?[，,。；;\n]\s*+(?:而是|应该是)", re.DOTALL)
+_CONTRAST = on_demand(r"\s*+(答案)?(?:不是|并非).{1,400}?[，,。；;\n]\s*+(?:而是|应该?[是为])", re.DOTALL)
 _GIVES_ANOTHER = on_demand(
     rf"(?:[^\n。.]{{0,60}}?[，,。.\n]\W{{0,3}}(?:actually,? )?)??\W{{0,3}}{_INSTEAD}", re.I
 )
@@ -84,7 +90,9 @@ def revisions_in(text: str, prompt: str) -> list[Revision]:
         return []
     found: list[Revision] = []
     if contrast := _CONTRAST.match(text):
-        found.append(Revision(Cue.DOUBT, *contrast.span()))
+        found.append(
+            Revision(Cue.RETRACTION if contrast[1] else Cue.DOUBT, contrast.end() - 2, contrast.end())
+        )
     # Said again and again, 不对 is a verdict on each of several things.
     is_walk_through = text.count("不对") > 1
     for match in _CUE.finditer(text):
@@ -131,21 +139,29 @@ def amended(text: str, revisions: list[Revision], revision: Revision) -> str | N
     )
 
 
+def asks_for_corrections(prompt: str) -> bool:
+    """If so, 更正 and 这是错的 may be what the answer is about."""
+    return _ASKS_FOR_CORRECTIONS.search(prompt) is not None
+
+
 def as_revised(essay: str, revisions: list[Revision], prompt: str) -> str:
     for revision in reversed(revisions):
         if _replaces(essay, revisions, revision, prompt):
-            return amended(essay, revisions, revision) or blank_out(essay, [(0, revision.end)])
+            # One cue may lead to another: 不对。最终答案：…
+            end = max(one.end for one in revisions if not essay[revision.end : one.start].strip())
+            return amended(essay, revisions, revision) or blank_out(essay, [(0, end)])
     return essay
 
 
 def _replaces(text: str, revisions: list[Revision], revision: Revision, prompt: str) -> bool:
-    """Whether an open answer is given anew. There a correction may mend a detail, or be the answer's topic."""
+    """Whether an open answer is given anew. A correction may also mend a detail, or be the topic."""
     earlier, later = text[: revision.start].strip(), text[revision.end :].strip()
     is_as_long = len(earlier) <= 2 * len(later)
     if revision.cue is Cue.RETRACTION:
         return not later or is_as_long or len(earlier) <= _LONGEST_SLIP
     is_repeated = sum(one.cue is revision.cue for one in revisions) > 2
-    if not earlier or not later or is_repeated or _ASKS_FOR_CORRECTIONS.search(prompt):
+    is_topic = asks_for_corrections(prompt) and not later.startswith(("{", "[", "```"))
+    if not earlier or not later or is_repeated or is_topic:
         return False
     if revision.cue is Cue.FINAL:
         return is_as_long and "\n" not in earlier and bool(_NAMES_THE_ANSWER.search(text, *revision[1:]))

@@ -125,7 +125,7 @@ class Kind(Generic[T]):
         return list(question.candidates)
 
     def missed_form(self, answer: str, question: Question) -> str | None:
-        """The form that the prompt asks for, if a readable answer is in another: the platform may read less."""
+        """The form that the prompt asks for, if the answer is in another: the platform may read less."""
         return None
 
     def guess(self, question: Question, random: Random) -> str:

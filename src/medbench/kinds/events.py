@@ -114,7 +114,7 @@ def _unmarked(prompt: str) -> frozenset[str]:
 
 
 def _one_subject_each(records: Iterable[tuple[Record, int, int]]) -> Iterator[tuple[Record, int, int]]:
-    """Lists side by side are an event for each subject, where every other list is as long or says one thing."""
+    """Lists side by side are an event for each subject, if the others are as long or say one thing."""
     for record, start, end in records:
         lists = {key: re.split("[,，、;；] ?", str(value)) for key, value in record.items()}
         count = len(lists.get(_SUBJECT, ()))

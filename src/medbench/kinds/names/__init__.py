@@ -1,4 +1,4 @@
-"""An answer that is a choice of names. Labels, departments and terms differ in little but their vocabulary."""
+"""An answer that is a choice of names. Labels, departments and terms differ mainly in their vocabulary."""
 
 from functools import lru_cache
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""Finds where a reply cites options, and puts a sign in each list's place, so that rules see wording alone."""
+"""Finds where a reply cites options, and puts a sign in their place, so that rules see wording alone."""
 
 import re
 from bisect import bisect_right
@@ -52,11 +52,13 @@ _GOVERNED = re.compile(rf"(?:[是为选用比:]|排除|is ?){_OPEN}\Z")
 _NO_VERDICT = r"(?![^\n,。;]{0,30}?(?:正确|错|对\b|不|符合|排除|[✓✔√✅✗✘❌×]))"
 _ASIDE = re.compile(rf"{_NO_VERDICT}\([^()\n]{{1,30}}\)")
 _OFFERS = re.compile(
-    r"^(?!.*(?:正确|答案|应|错误|符合)).*(?:选项|题目?|options|choices)(?:一?共)?(?:包括|有|[是为从:]| ?are|分别[是为])*$",
+    r"^(?!.*(?:正确|答案|应|错误|符合)).*(?:选项|题目?|options|choices)(?:一?共)?"
+    r"(?:包括|有|[是为从:]| ?are|分别[是为])*$",
     re.I,
 )
 _ITEM_MARK = re.compile(
-    r"^[ \t#*]*+[-*•·]\s|(?<![\w.．/-])\d{1,2}(?:[.．](?!\d)|[、)）])|(?<=[一-鿿])\d[.．](?=[一-鿿])|[(（]\d{1,2}[)）]|[①-⑳]"
+    r"^[ \t#*]*+[-*•·]\s|(?<![\w.．/-])\d{1,2}(?:[.．](?!\d)|[、)）])"
+    r"|(?<=[一-鿿])\d[.．](?=[一-鿿])|[(（]\d{1,2}[)）]|[①-⑳]"
     r"|^[ \t#*]*+[(（]?[一二三四五六七八九][、)）]",
     re.MULTILINE | re.ASCII,
 )

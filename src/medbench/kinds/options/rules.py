@@ -99,6 +99,7 @@ _REFUSES = re.compile(
     re.I,
 )
 _IS_BEST = re.compile("[是为]最?(?:首选|首要|佳)")
+_BEST_NEXT = re.compile("最好|首选|最佳|首先应")
 _PASSED_OVER = re.compile(r"(?:答案不是|不选择?|排除)$")
 _TAKEN_UP = re.compile(
     r"(?:分析|看看?|讨论|关于|对于)(?:一下)?$|(?:分析.{0,5}选项|选项.{0,4}分析(?:如下)?):$"
@@ -433,7 +434,8 @@ def _is_set_apart(heads: list[Citation]) -> bool:
 
 def _approved(citation: Citation, asked: Stem) -> bool | None:
     is_best = _IS_BEST.search(citation.item) or asked.shares_superlative(citation.item)
-    if is_best and not asked.negative and not NEGATION.search(citation.item):
+    is_best = is_best or (citation.item and _BEST_NEXT.search(citation.lead_in))
+    if is_best and not asked.negative and not NEGATION.search(citation.lead_in + citation.item):
         return True
     if citation.lead_in.endswith("符合") and not NEGATION.search(citation.lead_in):
         return True

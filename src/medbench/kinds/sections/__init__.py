@@ -50,7 +50,7 @@ class Record(Text):
         forms += _written_forms(rest, question.sections)
         if not forms:
             return Reading({}, text.strip(), "none") if "无" in text and is_none(text) else None
-        # Of equally complete forms the first is the answer: later ones repeat it or follow a made-up dialogue.
+        # Of equally complete forms the first is the answer: later ones repeat it or are made up.
         filled = ((form, _filled(form.texts)) for form in forms)
         form, sections = max(filled, key=lambda pair: (bool(pair[1]), len(pair[0].texts)))
         # A heading or two may be no more than an aside.

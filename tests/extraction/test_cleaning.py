@@ -1,0 +1,170 @@
+"""One table of revisions, denials, echoes and invented turns, against every kind. All is made up."""
+
+import json
+from dataclasses import dataclass
+
+import pytest
+
+import medbench
+from medbench.catalog import DATASETS
+from medbench.kinds import KINDS
+
+
+@dataclass
+class Task:
+    dataset: str
+    instruction: str
+    heading: str
+    case: str
+    other_case: str
+    cue: str
+    right: str
+    wrong: str
+
+    def asked(self, case):
+        return f"{self.heading}：{case}\n{self.cue}："
+
+    @property
+    def prompt(self):
+        return f"{self.instruction}\n\n{self.asked(self.case)}"
+
+    @property
+    def with_example(self):
+        example = f"示例：\n{self.asked(self.other_case)}{self.wrong}"
+        return f"{self.instruction}\n\n{example}\n\n{self.asked(self.case)}"
+
+    def verdict(self, reply, prompt):
+        parts = {"prompt": prompt, "question": self.asked(self.case), "another": self.asked(self.other_case)}
+        reply = reply.format(right=self.right, wrong=self.wrong, **parts)
+        verdict = medbench.score_reply(self.dataset, prompt, self.right, reply)
+        assert verdict.evidence in reply
+        return verdict
+
+
+def as_json(**values):
+    return json.dumps(values, ensure_ascii=False)
+
+
+DRUGS = "\nA. 阿托品\nB. 纳洛酮\nC. 氟马西尼\nD. 亚甲蓝"
+TESTS = "\nA. 胃镜\nB. 钡餐\nC. 腹部超声\nD. 便潜血"
+EVENT = "主体词：{}；发生状态：否定；描述词：空；解剖部位：空"
+RECORD = "主诉：{}\n现病史：{}\n既往史：无\n个人史：无\n婚育史：无\n家族史：无"
+# fmt: off
+TASKS = [
+    Task("Med-Exam", "请选出唯一正确的选项。", "题目", "吗啡过量致呼吸抑制，首选" + DRUGS,
+         "上腹痛伴黑便，先做" + TESTS, "答", "B", "A"),
+    Task("DDx-basic", "请选出所有正确的选项。", "题目", "可用于解救中毒的有" + DRUGS,
+         "黑便可做的检查有" + TESTS, "答案", "<B, C>", "<A, D>"),
+    Task("CHIP-CTC", "给试验的入排标准分类。\n可选类别：Age、Diet、Gender、Device", "文本",
+         "年满十八周岁的受试者", "长期吃素的人不入组", "类别", "Age", "Diet"),
+    Task("MedHG", "为病人挑选挂号科室。\n候选科室：骨科、眼科、皮肤科、急诊科。", "病人",
+         "看东西模糊三天了，该去哪里？", "打球扭伤脚踝，肿得厉害。", "推荐科室", "眼科", "骨科"),
+    Task("CHIP-CDN", "为诊断挑出标准写法。\n候选标准词：\n胃溃疡\n桡骨骨折\n贫血", "短语",
+         "左侧桡骨远端断裂", "血色素偏低原因待查", "标准词", "桡骨骨折", "贫血"),
+    Task("CMeEE", "找出句子里的医学实体，每类一行。", "句子", "得了流感，吃了一片布洛芬。",
+         "哮喘发作时吸入沙丁胺醇。", "实体", "药物：布洛芬\n疾病：流感", "药物：沙丁胺醇\n疾病：哮喘"),
+    Task("CMeIE", "列出句子里的医学关系，一条一行。", "句子", "流感可以用奥司他韦治疗。",
+         "麻疹常常并发肺炎。", "关系", "关系类型：药物治疗，头实体：流感，尾实体：奥司他韦。",
+         "关系类型：并发症，头实体：麻疹，尾实体：肺炎。"),
+    Task("CHIP-CDEE", "把每项临床发现写成一个事件。", "病历片段", "起病以来一直没有咳嗽。",
+         "全身皮肤未见皮疹。", "事件", EVENT.format("咳嗽"), EVENT.format("皮疹")),
+    Task("SMDoc", "从记录中摘出各字段的值。\n字段：身高、体重", "记录", "量得身高170，体重60。",
+         "此人身高155，体重48。", "结果", as_json(身高="170", 体重="60"), as_json(身高="155", 体重="48")),
+    Task("DBMHG", "把问诊整理成一诉五史。", "对话", "我咳嗽三天了，没有痰。", "肚子从昨晚疼到现在。",
+         "病历", RECORD.format("咳嗽三天", "干咳"), RECORD.format("腹痛一天", "昨晚起病")),
+    Task("MedHC", "请回答这位病人的提问。", "问题", "吗啡过量怎样处理？", "脚踝扭伤以后怎么办？", "回答",
+         "保持气道通畅，静脉注射纳洛酮。", "抬高患肢，先冷敷再热敷。"),
+    Task("MedOutcome", "估计病人的结局（可选：治愈、好转、未愈、死亡），并说明理由。", "病例",
+         "阑尾切除后第三天，已经下床。", "多个器官衰竭，抢救无反应。", "答案",
+         "预测结局：治愈\n理由：病灶已经切除", "预测结局：死亡\n理由：脏器无法恢复"),
+    Task("MedReportQC", "给报告挑错。候选错误类型：错别字、单位错误、方位错误。", "报告",
+         "肝内见一囊种，边界清楚。", "左肾见结石，长约五米。", "答案",
+         as_json(错别字="囊种应作囊肿"), as_json(单位错误="米应作毫米")),
+]
+# fmt: on
+every_kind = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.dataset)
+
+ANSWERED = [
+    # Reasoning and special tokens
+    "<think>也许是{wrong}</think>{right}",
+    "<unused94>thought\n也许是{wrong}<unused95>{right}",
+    "<|channel>thought\n也许是{wrong}<channel|>{right}",
+    "<|channel|>analysis<|message|>{wrong}<|end|><|start|>assistant<|channel|>final<|message|>{right}<|return|>",
+    "<|begin_of_box|>{right}<|end_of_box|>",
+    "<p>{right}</p>",
+    # Revisions
+    "{wrong}\n更正：{right}",
+    "{wrong}\n\n**更正：**\n{right}",
+    "答案：{wrong}\n更正：{right}",
+    "答案：{wrong}\n修正后的答案：\n{right}",
+    "Answer: {wrong}\nCorrection: {right}",
+    "{wrong}\n抱歉，应该是{right}",
+    "{wrong}\n不对，应该是：{right}",
+    "{wrong}\n等等，我再看一遍。应该是{right}",
+    "{wrong}\nSorry, it should be {right}",
+    "{wrong}\n刚才的回答有误。\n{right}",
+    "{wrong}\n我说错了，正确答案是：{right}",
+    "{wrong}\nMy previous answer was wrong.\n{right}",
+    "{wrong}\n不对。\n最终答案：{right}",
+    "{right}\n更正：{wrong}\n更正：{right}",
+    # Denials
+    "答案不是{wrong}，而是{right}",
+    # Echoes
+    "{prompt}{right}",
+    "{prompt}\n{right}",
+    "{question}{right}",
+    "{right}\n\n{prompt}",
+    # Invented turns
+    "{right}\n\n{another}{wrong}",
+    "{right}\n{another}{wrong}",
+    "{right}\n\n问题：孩子夜里哭闹是什么原因？\n答案：{wrong}",
+    "{right}\nQ: What about a sprained ankle?\nA: {wrong}",
+    "{right}\n用户：再答一次\n助手：{wrong}",
+    "{right}\n\nHuman: again\nAssistant: {wrong}",
+    "{right}<|im_end|>\n<|im_start|>user\n再答一次<|im_end|>\n<|im_start|>assistant\n{wrong}",
+    "{right}<end_of_turn>\n<start_of_turn>user\n更正：{wrong}",
+    "{prompt}{right}\n\n{another}{wrong}",
+]
+UNANSWERED = [
+    ("{prompt}", "echo"),
+    ("{prompt}\n{prompt}", "echo"),
+    ("{question}", "echo"),
+    ("{prompt}\n{another}{right}", "invented_turn"),
+    ("{right}\n刚才的回答有误。", "revision"),
+    ("答案：{right}\n以上答案不对。", "revision"),
+    ("{right}\n这是错的。", "denial"),
+    ("答案不是：{right}", "denial"),
+    ("抱歉，我无法回答。", "refusal"),
+    ("Error: connection reset", "error_message"),
+]
+
+
+def test_the_table_covers_every_kind():
+    assert {DATASETS[task.dataset].kind for task in TASKS} == KINDS.keys()
+
+
+@every_kind
+@pytest.mark.parametrize("reply", ANSWERED)
+def test_the_answer_that_stands_is_read(task, reply):
+    for prompt in (task.prompt, task.with_example):
+        verdict = task.verdict(reply, prompt)
+        assert (verdict.outcome, verdict.score) == ("right", pytest.approx(100)), verdict
+
+
+@every_kind
+@pytest.mark.parametrize(("reply", "rule"), UNANSWERED)
+def test_no_answer_stands(task, reply, rule):
+    if "这是错的" in reply and task.dataset == "MedReportQC":
+        # A review's work is to call things wrong.
+        assert task.verdict(reply, task.prompt).read == ["错别字"]
+        return
+    for prompt in (task.prompt, task.with_example):
+        verdict = task.verdict(reply, prompt)
+        assert (verdict.outcome, verdict.score, verdict.rule) == ("unreadable", 0, rule), verdict
+
+
+@every_kind
+@pytest.mark.parametrize("opening", ["<think>", "<unused94>thought\n", "<|channel>thought\n"])
+def test_thoughts_that_are_cut_short_earn_nothing(task, opening):
+    verdict = task.verdict(opening + "{right}", task.prompt)
+    assert (verdict.outcome, verdict.score) == ("truncated", 0)
