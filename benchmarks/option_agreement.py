@@ -9,9 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from reading import read_reply
-
-from medbench.question import Question
+import medbench
 
 
 def main() -> None:
@@ -25,8 +23,10 @@ def main() -> None:
     rows = rows[{"all": slice(None), "odd": slice(0, None, 2), "even": slice(1, None, 2)}[arguments.lines]]
     agreed = false = 0
     for number, row in rows:
-        reading = read_reply(row["reply"], Question(row["question"], "option", tuple(row["options"])))
-        letter = next(iter(reading.value)) if reading and len(reading.value) == 1 else None
+        read = medbench.score_reply(
+            "Med-Exam", row["question"], "A", row["reply"], options=row["options"]
+        ).read
+        letter = read[0] if len(read) == 1 else None
         if letter == row["chosen"]:
             agreed += 1
         else:

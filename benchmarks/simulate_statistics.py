@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 
 from medbench.catalog import DATASETS
-from medbench.metrics.base import Mark
-from medbench.metrics.overlap import overlap
+from medbench.metrics import METRICS
+from medbench.question import Question
 from medbench.scoring.comparison import compare_evaluations
 from medbench.scoring.intervals import Bootstrap, with_interval
 from medbench.scoring.rollup import roll_up
+from medbench.scoring.rows import RowScorer
 from medbench.scoring.tally import Tally
 
 # A dataset of each dimension, with the chance that the model gets an item right.
@@ -28,37 +29,40 @@ POPULATION = 5_000
 
 
 def one_question(kind, skill, random):
-    """Two equal models' marks. A hard question is hard for both."""
+    """A gold, and two equal models' replies. A hard question is hard for both."""
     ease = random.beta(4 * skill, 4 * (1 - skill))
     if kind in ("option", "label"):
-        gold = frozenset([str(random.integers(10))])
-        reads = [gold if random.random() < ease else frozenset([str(random.integers(10))]) for _ in range(2)]
-        return [Mark(read == gold, read, gold) for read in reads]
+        gold = str(random.integers(10))
+        return [gold], [[gold if random.random() < ease else str(random.integers(10))] for _ in range(2)]
     size = random.integers(8, 30) if kind == "sections" else random.integers(1, 7)
     gold = [f"g{number}" for number in range(size)]
     reads = [[item if random.random() < ease else f"x{item}" for item in gold] for _ in range(2)]
     if kind == "sections":
-        return [
-            Mark(read == gold, overlap=overlap({"": " ".join(read)}, {"": " ".join(gold)})) for read in reads
-        ]
-    return [Mark(read == gold, frozenset(read[: random.integers(1, 9)]), frozenset(gold)) for read in reads]
+        return " ".join(gold), [" ".join(read) for read in reads]
+    return gold, [read[: random.integers(1, 9)] for read in reads]
 
 
 @cache
 def population(name):
-    random = np.random.default_rng(list(name.encode()))
-    pairs = [one_question(DATASETS[name].kind, SKILL.get(name, 0.7), random) for _ in range(POPULATION)]
-    everyone = [[at] for at in range(POPULATION)]
-    dataset = DATASETS[name]
+    random, dataset = np.random.default_rng(list(name.encode())), DATASETS[name]
+    scorer = RowScorer(dataset, tuple(METRICS[id] for id in dataset.metrics["v1"]))
+    # Only the statistics matter here, so every answer is a plain text or a list of terms.
+    question = Question("", "text" if dataset.kind == "sections" else "terms")
+    pairs = [
+        [scorer.score_alone(scorer.compare(question, gold, None, reply)) for reply in replies]
+        for gold, replies in (
+            one_question(dataset.kind, SKILL.get(name, 0.7), random) for _ in range(POPULATION)
+        )
+    ]
     return [
-        Tally(None, dataset, dataset.metrics["v1"], everyone, marks, []) for marks in zip(*pairs, strict=True)
+        Tally(None, scorer, rows, [[at] for at in range(POPULATION)]) for rows in zip(*pairs, strict=True)
     ]
 
 
 def coverage(names, questions, trials):
     random = np.random.default_rng(1)
     whole = [population(name)[0] for name in names]
-    truth = roll_up({one.dataset.name: one.score(one.counts.sum(axis=0)) for one in whole}, "v1")
+    truth = roll_up({one.dataset: one.score(one.counts.sum(axis=0)) for one in whole}, "v1")
     covered = 0
     for _ in range(trials):
         drawn = [
@@ -81,11 +85,11 @@ def false_findings(names, questions, trials):
         for name in names:
             one, other = population(name)
             # Either model may get either answer, so that they are equal in this population too.
-            both = replace(one, marks=one.marks + other.marks)
+            both = replace(one, rows=one.rows + other.rows)
             picks = random.integers(2 * POPULATION, size=(questions, 1))
             for side, rows in zip("AB", (picks, (picks + POPULATION) % (2 * POPULATION)), strict=True):
-                marks = [both.marks[at] for [at] in rows]
-                tally = replace(both, marks=marks, positions=[[at] for at in range(questions)])
+                drawn = [both.rows[at] for [at] in rows]
+                tally = replace(both, rows=drawn, positions=[[at] for at in range(questions)])
                 models[side].bootstraps[name] = Bootstrap(tally)
         [pair] = compare_evaluations(models).pairs
         found += any(one.ahead for one in (pair.overall, *pair.dimensions.values(), *pair.datasets.values()))

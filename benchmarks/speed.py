@@ -17,8 +17,7 @@ from harness import BASELINE, HERE, MEDBENCH, measure, peer, stub
 from pool import make_pool
 
 import medbench
-from medbench.extraction.tokens import token_sequences, tokens
-from medbench.metrics.overlap import rouge_l
+from medbench.extraction.tokens import similarity, token_sequences, tokens
 
 AT_ONCE = 64
 REPEATS = 5
@@ -169,7 +168,7 @@ def rouge(bench):
     for _ in range(REPEATS):
         theirs, expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         started = time.process_time()
-        scores = [rouge_l(*token_sequences(*pair)) for pair in pairs * 100]
+        scores = [similarity(*token_sequences(*pair)) for pair in pairs * 100]
         rounds.append(((time.process_time() - started) / len(scores), theirs))
     ours, theirs = map(median, zip(*rounds, strict=True))
     gap = max(abs(one - other) for one, other in zip(scores, expected, strict=False))

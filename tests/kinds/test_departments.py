@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import reader
+from reading import check_any_text, reader
 
 from medbench.question import Question
 
@@ -171,11 +171,10 @@ def test_official_forms_read_back(departments, separator, form, prompt):
         st.sampled_from([*'\n|、，。：（）[]{}"“<*#-\0\ud800 ', *OFFERED, "建议去", "不", "答案", "病人"])
     )
 )
-def test_never_raises_and_quotes_the_reply(pieces):
+def test_any_text(pieces):
     reply = "".join(pieces)
     for prompt in (PROMPT, reply):
-        reading = reader("departments")(reply, Question(prompt))
-        assert reading is None or reading.evidence in reply
+        check_any_text(reply, Question(prompt), "departments", "推荐科室：眼科")
 
 
 def scores(folder):

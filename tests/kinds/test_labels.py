@@ -144,8 +144,9 @@ def test_both_names_of_a_label_read_back(names, form, prompt):
         max_leaves=5,
     )
 )
-def test_never_raises(answer):
+def test_any_value(answer):
     labels = read(answer)
+    assert read({"理由": answer, "类别": "Age"}) == {"age"}
     assert labels is None or all(isinstance(label, str) and label for label in labels)
 
 

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import read_reply
+from reading import check_any_text, read_reply
 
+from medbench.extraction.cleaning import clean
 from medbench.question import Question
 
 NAMES = ["肺炎", "肺癌", "哮喘", "气胸", "胃炎", "胃癌", "肝炎", "肾炎", "痛风", "贫血"]
@@ -35,9 +36,17 @@ questions = st.builds(
 
 @given(texts, questions)
 def test_any_reply_to_any_question_gives_letters_with_evidence_or_nothing(reply, question):
+    assert read_reply("<B>", question).value == {"B"}
     if reading := read_reply(reply, question):
         assert reading.value and reading.value <= set("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-        assert reading.evidence and reading.evidence in reply
+        assert reading.evidence and reading.evidence in clean(reply, question.prompt).visible
+
+
+@given(
+    st.lists(st.sampled_from([one for one in PIECES if one not in (PROMPT, "<|end|>")])).map("".join), kinds
+)
+def test_no_text_hides_an_answer_that_takes_it_back(noise, kind):
+    check_any_text(noise, Question(PROMPT, kind), kind, "答案：C")
 
 
 @given(

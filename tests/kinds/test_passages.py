@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import reader
+from reading import check_any_text, reader
 
 from medbench.question import Question
 
@@ -145,19 +145,29 @@ def test_a_deeply_nested_value_is_no_answer(task):
     assert task.read(value) is None
 
 
-@pytest.mark.parametrize("reader", READERS.values())
+ANSWERS = {
+    "entities": {"疾病": ["流感"]},
+    "triples": {"关系类型": "病因", "头实体": "流感", "尾实体": "病毒"},
+    "events": {"主体词": "咳嗽", "发生状态": "否定"},
+    "fields": {"诊断": "流感"},
+}
+
+
+@pytest.mark.parametrize("kind", ANSWERS)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.text(), st.text(max_size=8))
-def test_any_text_is_read_from_its_own_words(reader, reply, prompt):
-    reading = reader(reply, Question(prompt))
-    assert reading is None or (reading.evidence and reading.evidence in reply)
+def test_any_text_is_read_from_its_own_words(kind, reply, prompt):
+    check_any_text(reply, Question(prompt), kind, json.dumps(ANSWERS[kind], ensure_ascii=False))
 
 
-@pytest.mark.parametrize("reader", READERS.values())
+@pytest.mark.parametrize("kind", ANSWERS)
 @given(VALUES)
-def test_any_value_gives_a_set_or_nothing(reader, value):
+def test_any_value_gives_a_set_and_hides_no_answer_beside_it(kind, value):
+    read, question = reader(kind), Question("")
     for answer in (value, json.dumps(value, ensure_ascii=False)):
-        reading = reader(answer, Question(""))
+        reading = read(answer, question)
         assert reading is None or isinstance(reading.value, frozenset)
+    beside = [ANSWERS[kind], value if isinstance(value, dict) else {"其他": value}]
+    assert read(beside, question).value >= read(ANSWERS[kind], question).value != frozenset()
 
 
 @pytest.mark.parametrize("dataset", READERS)

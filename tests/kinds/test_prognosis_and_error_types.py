@@ -4,7 +4,7 @@ import pytest
 from builders import cli, read_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import read_reply
+from reading import check_any_text, read_reply
 
 from medbench.question import Question
 
@@ -108,7 +108,8 @@ PIECES = [*'{}[]()（）"：:，、|\n#*', "预测结局", "治愈", "或", "错
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.sampled_from([CASE, REPORT]))
 def test_any_text_is_read_or_refused(text, question):
-    reading = read_reply(text, question)
+    answer = "预测结局：好转" if question is CASE else "单位错误：应作毫米"
+    reading = check_any_text(text, question, question.kind, answer)
     assert reading is None or all(reading.value)
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import reader
+from reading import check_any_text, reader
 
 from medbench.question import Question
 
@@ -179,11 +179,11 @@ def test_official_forms_read_back(report, blank):
 @given(
     st.lists(st.sampled_from([*'\n\n|：：，。（）[]{}"“”*#-\ud800 ', *FORM, "无", "咳", "备注", "为", "```"]))
 )
-def test_never_raises_and_quotes_the_reply(pieces):
+def test_any_text(pieces):
     reply = "".join(pieces)
-    for form in (FORM, ()):
-        reading = reader("sections")(reply, Question(PROMPT, sections=form))
-        assert reading is None or (reading.evidence in reply and set(reading.value) <= set(form))
+    reading = check_any_text(reply, Question(PROMPT, sections=FORM), "sections", LINES)
+    assert reading is None or set(reading.value) <= set(FORM)
+    assert not read(reply, form=())
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ def test_a_bare_line_of_names_is_read_as_any_reply_is(name, rest):
     with patch.object(statements, "_BARE_LINE", NEVER):
         general = reader("label")(name + rest, question)
     assert reader("label")(name + rest, question) == general
+    assert reader("label")(name, question).rule == "alone"
 
 
 def test_a_pattern_is_compiled_when_it_is_first_used():

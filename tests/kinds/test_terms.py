@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import reader
+from reading import check_any_text, reader
 
 from medbench.extraction.folding import fold
 from medbench.question import Question
@@ -102,11 +102,10 @@ def test_official_forms_read_back(terms, form, prompt):
 @given(
     st.lists(st.sampled_from([*'\n#、，,。：()[]{}"“”\udc00 ', *TERMS, "选择", "短语", "候选词", "标准词"]))
 )
-def test_never_raises_and_quotes_the_reply(pieces):
+def test_any_text(pieces):
     reply = "".join(pieces)
     for prompt in (PROMPT, reply):
-        reading = reader("terms")(reply, Question(prompt))
-        assert reading is None or reading.evidence in reply
+        check_any_text(reply, Question(prompt), "terms", "贫血##肾病")
 
 
 def test_every_native_label_reads_back(real_data):

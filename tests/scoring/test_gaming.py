@@ -59,10 +59,8 @@ def test_a_blank_form_earns_nothing(tmp_path):
     assert_open_answers_get_plain_rouge(scores, blank)
 
 
-def test_an_echo_of_the_prompt_earns_only_its_overlap_with_open_answers(tmp_path):
-    scores = play(tmp_path, str)
-    assert earners(scores) == OPEN
-    assert_open_answers_get_plain_rouge(scores, str)
+def test_an_echo_of_the_prompt_earns_nothing(tmp_path):
+    assert earners(play(tmp_path, str)) == set()
 
 
 def test_every_option_earns_full_recall_at_its_precision(tmp_path):

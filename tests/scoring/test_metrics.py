@@ -8,10 +8,13 @@ from sacrebleu.metrics import BLEU
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from medbench.extraction.tokens import token_sequences, tokens
+from medbench.extraction.cleaning import uncleaned
+from medbench.extraction.tokens import similarity, token_sequences, tokens
+from medbench.kinds import KINDS
+from medbench.kinds.base import Compared
 from medbench.metrics import METRICS
-from medbench.metrics.base import Mark
-from medbench.metrics.overlap import overlap
+from medbench.metrics.base import Grades
+from medbench.question import Question
 
 LABELS = "甲乙丙丁戊"
 labels = st.sampled_from(LABELS)
@@ -23,59 +26,64 @@ texts = st.lists(st.sampled_from([*"发热咳嗽", "ct", "38", ","]), max_size=2
 text_pairs = st.lists(st.tuples(texts, texts), min_size=1, max_size=6)
 
 
-def score(metric, marks):
-    counts = METRICS[metric].count([[mark] for mark in marks])
-    return float(METRICS[metric].score(counts.sum(axis=0)))
+def score(metric, rows):
+    metric = METRICS[metric]
+    counts = metric.counts([[one] for one in metric.of_rows(rows, [Grades()] * len(rows))])
+    return float(metric.score(counts.sum(axis=0)))
 
 
-def item_marks(pairs):
-    return [Mark(set(read) == set(gold), frozenset(read), frozenset(gold)) for read, gold in pairs]
+def compared(right, read=(), gold=()):
+    return Compared(right, False, [], [], read=frozenset(read), gold=frozenset(gold))
 
 
-def text_marks(pairs):
+def item_rows(pairs):
+    return [compared(set(read) == set(gold), read, gold) for read, gold in pairs]
+
+
+def text_rows(pairs):
     return [
-        Mark(reply == gold, overlap=overlap({"": " ".join(reply)}, {"": " ".join(gold)}))
+        KINDS["text"].compare(uncleaned(" ".join(reply)), uncleaned(" ".join(gold)), Question(""))
         for reply, gold in pairs
     ]
 
 
 @given(label_pairs)
 def test_accuracy_and_macro_f1_agree_with_scikit_learn(pairs):
-    marks = item_marks((read or "", gold) for read, gold in pairs)
+    rows = item_rows((read or "", gold) for read, gold in pairs)
     read, gold = [read or "?" for read, _ in pairs], [gold for _, gold in pairs]
-    assert score("accuracy", marks) == pytest.approx(100 * accuracy_score(gold, read))
-    assert score("row_accuracy", marks) == pytest.approx(100 * accuracy_score(gold, read))
+    assert score("accuracy", rows) == pytest.approx(100 * accuracy_score(gold, read))
+    assert score("row_accuracy", rows) == pytest.approx(100 * accuracy_score(gold, read))
     expected = f1_score(gold, read, labels=sorted(set(gold)), average="macro", zero_division=0)
-    assert score("macro_f1", marks) == pytest.approx(100 * expected)
+    assert score("macro_f1", rows) == pytest.approx(100 * expected)
 
 
 @given(set_pairs)
 def test_micro_f1_agrees_with_scikit_learn(pairs):
     binary = MultiLabelBinarizer().fit([LABELS])
     read, gold = (binary.transform(side) for side in zip(*pairs, strict=True))
-    assert score("micro_f1", item_marks(pairs)) == pytest.approx(100 * f1_score(gold, read, average="micro"))
+    assert score("micro_f1", item_rows(pairs)) == pytest.approx(100 * f1_score(gold, read, average="micro"))
 
 
 @given(text_pairs)
 def test_bleu_agrees_with_sacrebleu(pairs):
     replies, golds = ([" ".join(text) for text in side] for side in zip(*pairs, strict=True))
     expected = BLEU(tokenize="none", effective_order=True).corpus_score(replies, [golds]).score
-    assert score("bleu", text_marks(pairs)) == pytest.approx(expected)
+    assert score("bleu", text_rows(pairs)) == pytest.approx(expected)
 
 
 @given(text_pairs)
 def test_rouge_l_agrees_with_rouge_chinese(pairs):
     replies, golds = ([" ".join(text) for text in side] for side in zip(*pairs, strict=True))
     expected = Rouge(metrics=["rouge-l"]).get_scores(replies, golds, avg=True)["rouge-l"]["f"]
-    assert score("rouge_l", text_marks(pairs)) == pytest.approx(100 * expected, abs=1e-5)
+    assert score("rouge_l", text_rows(pairs)) == pytest.approx(100 * expected, abs=1e-5)
 
 
 def test_hedging_over_labels_earns_no_macro_f1():
-    assert score("macro_f1", item_marks([("甲乙", "甲"), ("甲乙", "乙")])) == 0
+    assert score("macro_f1", item_rows([("甲乙", "甲"), ("甲乙", "乙")])) == 0
 
 
 def test_where_nobody_has_items_saying_none_is_right_and_silence_is_not():
-    assert score("micro_f1", [Mark(right=True), Mark(right=False)]) == 50
+    assert score("micro_f1", [compared(right=True), compared(right=False)]) == 50
 
 
 written = st.lists(
@@ -84,7 +92,7 @@ written = st.lists(
 
 
 def rouge_l(reply, reference):
-    return overlap({"": reply}, {"": reference}).rouge_l
+    return similarity(*token_sequences(reply, reference))
 
 
 @given(written, written)

@@ -44,7 +44,8 @@ def closing_denial(text: str) -> str:
 
     Among several verdicts or sentences it may be about something else, unless it has a line of its own.
     """
-    denial = _CLOSES_WITH_IT.search(text, max(0, len(text.rstrip()) - 40))
+    text = text.rstrip()
+    denial = _CLOSES_WITH_IT.search(text, max(0, len(text) - 40))
     if not denial:
         return ""
     answer = text[: denial.start()].strip()
