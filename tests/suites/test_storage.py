@@ -1,19 +1,14 @@
 """The journal's lines, and the spool that rows and replies are read back from."""
 
-import io
 import json
-from pathlib import PurePosixPath
 from unittest.mock import patch
 
 import msgspec
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from medbench.reply import Reply, Stop
 from medbench.suites import spool
-from medbench.suites.containers import Member
-from medbench.suites.records import Damage
-from medbench.suites.row_store import RowStore
 from medbench.suites.run_format import Entry, Journal, encode_entry
 
 AWKWARD_TEXT = st.text(st.sampled_from('甲a "\\\n\r\b\x00\x7f\x85\u2028\u2029\ud800“°😀'))
@@ -35,27 +30,3 @@ def test_a_spool_gives_its_pieces_back_from_disk_and_from_memory(pieces, in_memo
         kept = spool.Spool()
         indexes = [kept.add(piece) for piece in pieces]
         assert list(kept) == [kept.get(index) for index in indexes] == pieces
-
-
-def stored(lines, asked=None):
-    data, rows = b"".join(lines), RowStore()
-    member = Member(PurePosixPath("a"), "a", len(data), lambda: io.BufferedReader(io.BytesIO(data)))
-    return rows, [found for found in rows.fill(member, asked) if isinstance(found, Damage)]
-
-
-def line_of(question=b"1", inner=b'"A"', answer=b'"A"'):
-    return b'{"question": "q%s", "other": {"answer": %s}, "answer": %s}\n' % (question, inner, answer)
-
-
-VALUES = st.sampled_from([b'"A"', b'"B"', b"null", b'["A"]', b'"\xff"', b'"\\ud800"', b"NaN", b'"A'])
-LINES = st.builds(line_of, st.sampled_from([b"1", b"2"]), st.just(b'"A"') | VALUES, VALUES) | st.just(b"\n")
-
-
-@settings(max_examples=500)
-@given(st.lists(LINES, max_size=4))
-def test_knowing_the_questions_changes_nothing_that_is_read_of_their_answers(lines):
-    def all_read(rows, damage):
-        return rows.keys, rows.saved, [(row.line, row.raw) for row in rows], damage
-
-    asked, _ = stored([line_of(), line_of(b"2", answer=b"null"), line_of(answer=b'"B"')])
-    assert all_read(*stored(lines, asked)) == all_read(*stored(lines))

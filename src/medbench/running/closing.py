@@ -7,7 +7,6 @@ from medbench.asking.folder import RunFolder
 from medbench.checking.results import Check
 from medbench.errors import InputError
 from medbench.reply import Stop
-from medbench.running.alongside.packer import Packer
 from medbench.running.jobs import remaining
 from medbench.running.result import RunResult
 from medbench.scoring.results import Scores
@@ -23,19 +22,16 @@ _COMMONEST_ERRORS = 3
 
 
 def close_run(
-    folder: RunFolder, whole: Suite, chosen: Suite, asked: int, allow_incomplete: bool, packer: Packer
+    folder: RunFolder, whole: Suite, chosen: Suite, asked: int, allow_incomplete: bool
 ) -> RunResult:
     journal = folder.journal
     left = Counter(job.file.name for job in remaining(whole, journal, folder.manifest.settings["max_tokens"]))
     notes = _notes(folder)
     submission = folder.path / submission_name(whole) if not left or allow_incomplete else None
-    check = scores = None
+    scores = None
     if left:
         folder.remove_results()
-    else:
-        check = packer.finish(journal)
-    packer.close()
-    if submission and not check:
+    if submission:
         write_submission(submission, whole, journal.answer_to)
     stops = Counter(kept.stop for kept in journal.entries.values())
     empty = sum(kept.stop is Stop.DONE and kept.is_empty for kept in journal.entries.values())
@@ -58,14 +54,14 @@ def close_run(
         prompt_tokens=journal.prompt_tokens,
         completion_tokens=journal.completion_tokens,
         submission=submission,
-        check=check or (_check(submission, whole) if submission else None),
+        check=_check(submission, whole) if submission else None,
         scores=scores,
         notes=notes + _unknown_datasets(whole, scores),
     )
 
 
 def _check(submission: Path, suite: Suite) -> Check:
-    # The readers are slow to import, and where the packer has done the check they are not needed here.
+    # The readers are slow to import, and a run that packs no zip does not need them.
     from medbench.checking.checker import check_answers
 
     return check_answers(suite, load_answers(submission, suite))

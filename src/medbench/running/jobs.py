@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from medbench.question import Question
 from medbench.reply import Reply, Stop
-from medbench.suites.run_format import Entry, Journal, Kept
+from medbench.suites.run_format import Entry, Journal
 from medbench.suites.suite import QuestionFile, Suite
 
 
@@ -32,12 +32,8 @@ def remaining(suite: Suite, journal: Journal, max_tokens: int, limit: int | None
     for file in suite.files.values():
         for number in range(1, len(file.rows) + 1)[:limit]:
             kept = journal.entries.get((file.name, number))
-            if is_to_ask(kept, max_tokens):
-                (again if kept else fresh).append(RowJob(file, number))
+            if kept is None:
+                fresh.append(RowJob(file, number))
+            elif kept.stop is Stop.FAILED or (kept.stop is Stop.CUT and kept.max_tokens < max_tokens):
+                again.append(RowJob(file, number))
     return fresh + again
-
-
-def is_to_ask(kept: Kept | None, max_tokens: int) -> bool:
-    if kept is None:
-        return True
-    return kept.stop is Stop.FAILED or (kept.stop is Stop.CUT and kept.max_tokens < max_tokens)

@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -17,7 +16,6 @@ from medbench.models.base import Model, Settings
 from medbench.models.choice import Endpoint, check_ray_can_run, choose_model, replicated
 from medbench.models.function import Function
 from medbench.models.replicas.placement import Ray
-from medbench.running.alongside.packer import Packer
 from medbench.running.closing import close_run
 from medbench.running.jobs import RowJob, remaining
 from medbench.running.result import RunResult
@@ -55,27 +53,23 @@ def run(
     whole = load_suite(suite)
     chosen = whole.only(datasets)
     _check_apart(whole, folder_path)
-    with closing(Packer(whole, folder_path / submission_name(whole))) as packer:
-        if limit is None and chosen.files.keys() == whole.files.keys():
-            packer.start()
-        answerer = choose_model(model, name, settings, endpoint, concurrency)
-        if ray:
-            answerer = replicated(answerer, ray)
-        _check_takes_images(answerer, chosen)
-        manifest = msgspec.structs.replace(
-            describe_run(whole.files.values(), answerer, settings), images=_image_fingerprints(whole, chosen)
-        )
-        with open_run(folder_path, manifest, (submission_name(whole), SCORES, REPORT)) as folder:
-            if folder.answered:
-                print(f"Resuming: {folder.answered:,} replies of {answerer.name} are kept", file=sys.stderr)
-            packer.follow(folder.journal, settings.max_tokens)
-            asked = _ask(answerer, remaining(chosen, folder.journal, settings.max_tokens, limit), folder)
-            folder.finish_writing()
-            kept = folder.answered
-            try:
-                return close_run(folder, whole, chosen, asked, allow_incomplete, packer)
-            except WriteError as error:
-                raise _stopped(error, kept, folder) from None
+    answerer = choose_model(model, name, settings, endpoint, concurrency)
+    if ray:
+        answerer = replicated(answerer, ray)
+    _check_takes_images(answerer, chosen)
+    manifest = msgspec.structs.replace(
+        describe_run(whole.files.values(), answerer, settings), images=_image_fingerprints(whole, chosen)
+    )
+    with open_run(folder_path, manifest, (submission_name(whole), SCORES, REPORT)) as folder:
+        if folder.answered:
+            print(f"Resuming: {folder.answered:,} replies of {answerer.name} are kept", file=sys.stderr)
+        asked = _ask(answerer, remaining(chosen, folder.journal, settings.max_tokens, limit), folder)
+        folder.finish_writing()
+        kept = folder.answered
+        try:
+            return close_run(folder, whole, chosen, asked, allow_incomplete)
+        except WriteError as error:
+            raise _stopped(error, kept, folder) from None
 
 
 def _ask(model: Model, jobs: list[RowJob], folder: RunFolder) -> int:

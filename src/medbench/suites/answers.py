@@ -161,8 +161,8 @@ def _add_files(answers: Answers, path: Path, suite: Suite) -> None:
         if file is None and not container.is_single_file:
             answers.unused.append(name)
             continue
-        rows, asked = RowStore(), file.rows if file else None
-        damage = [found for found in rows.fill(member, asked) if isinstance(found, Damage)]
+        rows = RowStore()
+        damage = [found for found in rows.fill(member) if isinstance(found, Damage)]
         file = file or _file_asking(rows.keys, suite)
         answers.problems += [
             Problem("error", file.name if file else None, member.where, d.line, d.cause) for d in damage

@@ -5,7 +5,7 @@ import io
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 from medbench.suites import limits
 from medbench.suites.containers import Member
@@ -14,7 +14,6 @@ from medbench.suites.matching import Key
 from medbench.suites.records import Damage, capped, decode_strictly, deeper_than, encode_record, parse_records
 from medbench.suites.rows import Row, fault_of
 from medbench.suites.spool import Spool
-from medbench.suites.twins import is_twin
 
 
 @dataclass
@@ -29,19 +28,6 @@ class Saved:
     """Code fences and comments."""
 
 
-class _Twin(Row):
-    """Has the key of the suite's row in its place."""
-
-    __slots__ = ("key",)
-
-    def __init__(self, line: int, raw: bytes, key: Key) -> None:
-        super().__init__(line, raw)
-        self.key = key
-
-
-_Known: TypeAlias = Iterator[tuple[bytes, Key]]
-
-
 class RowStore(Sequence[Row]):
     def __init__(self) -> None:
         self.keys: list[Key] = []
@@ -49,18 +35,14 @@ class RowStore(Sequence[Row]):
         self.saved = Saved()
         self._spool = Spool()
 
-    def fill(self, member: Member, asked: "RowStore | None" = None) -> Iterator[Row | Damage]:
-        """Each row as it is stored, or the damage in its place. `asked`, the rows answered, saves time."""
-        known = zip(asked._spool, asked.keys, strict=True) if asked else iter(())
-        for found in capped(_found_in(member, self.saved, known), member.where):
+    def fill(self, member: Member) -> Iterator[Row | Damage]:
+        """Each row as it is stored, or the damage in its place."""
+        for found in capped(_found_in(member, self.saved), member.where):
             if isinstance(found, Row):
-                if isinstance(found, _Twin):
-                    self.keys.append(found.key)
-                elif fault := fault_of(found.fields):
+                if fault := fault_of(found.fields):
                     yield Damage(found.line, fault)
                     continue
-                else:
-                    self.keys.append((found.digest, found.id))
+                self.keys.append((found.digest, found.id))
                 self._spool.add(found.raw)
                 self.lines.append(found.line)
             yield found
@@ -83,28 +65,23 @@ class RowStore(Sequence[Row]):
         return Row(self.lines[at], self._spool.get(at)) if isinstance(at, int) else [self[one] for one in at]
 
 
-def _found_in(member: Member, saved: Saved, known: _Known) -> Iterator[Row | Damage]:
+def _found_in(member: Member, saved: Saved) -> Iterator[Row | Damage]:
     with member.opened() as file:
         encoding = encoding_of_stream(file)
     with member.opened() as file:
         has_mark = encoding == "utf-8" and file.peek(3).startswith(codecs.BOM_UTF8)
         saved.encoding = "UTF-8 with a byte-order mark" if has_mark else encoding
         yield from _rows(
-            file if encoding == "utf-8" else transcoded_lines(file, encoding), member.where, saved, known
+            file if encoding == "utf-8" else transcoded_lines(file, encoding), member.where, saved
         )
 
 
-def _rows(lines: Iterable[bytes], where: str, saved: Saved, known: _Known) -> Iterator[Row | Damage]:
+def _rows(lines: Iterable[bytes], where: str, saved: Saved) -> Iterator[Row | Damage]:
     """Plain lines take the quick way. Each stretch of other lines is gathered for the forgiving parser."""
     stretch: list[bytes] = []
     number, in_array = 1, False
     for line in lines:
-        asked = next(known, None)
-        if asked and not stretch and is_twin(line, asked[0]):
-            yield _Twin(number, line, asked[1])
-            number += 1
-            continue
-        fields = None if in_array else plain_row(line)
+        fields = None if in_array else _plain_row(line)
         if fields is None:
             # An array's brackets belong together, so all that follows its opening is one stretch.
             in_array = in_array or (
@@ -124,7 +101,7 @@ def _rows(lines: Iterable[bytes], where: str, saved: Saved, known: _Known) -> It
         yield from _loose_rows(rest, number, where, saved)
 
 
-def plain_row(line: bytes) -> dict[str, Any] | None:
+def _plain_row(line: bytes) -> dict[str, Any] | None:
     """None for all that the forgiving parser must look at, or refuse."""
     if len(line) > limits.ROW_CHARACTERS or not line.rstrip().endswith(b"}"):
         return None

@@ -29,7 +29,7 @@ class Spool:
         self._lock = threading.Lock()
 
     def add(self, piece: bytes) -> int:
-        """Its index. One thread may add while others get."""
+        """Its index."""
         ends = self._ends
         self._waiting.append(piece)
         ends.append(ends[-1] + len(piece))
@@ -45,7 +45,7 @@ class Spool:
             return self._file.read(self.size_of(index))
 
     def __iter__(self) -> Iterator[bytes]:
-        """Reads many pieces at a time, as each read lets another thread take its turn."""
+        """Reads many pieces at a time."""
         ends, first = self._ends, 0
         while self._file and first < self._written:
             after = max(first + 1, bisect_left(ends, ends[first] + _READ_BYTES, first, self._written))
