@@ -22,7 +22,7 @@ def checked_run(suite, model, tmp_path, **options):
 
 @pytest.mark.parametrize("model", ["baseline", odd_reply])
 def test_on_the_sample(model, tmp_path):
-    assert checked_run("sample", model, tmp_path).problems
+    assert len(checked_run("sample", model, tmp_path).datasets) == 20
 
 
 def test_on_a_run_that_is_packed_incomplete(tmp_path):

@@ -1,14 +1,18 @@
 """Recognises a source file's format from its content."""
 
+import io
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from medbench.building.drafts import Source
 from medbench.building.native import read_native
 from medbench.building.tables import read_table
+from medbench.building.tables.workbook import is_workbook
 from medbench.catalog import Dataset
 from medbench.errors import InputError
 from medbench.suites.containers import file_member
+from medbench.suites.encodings import detect_encoding, encoding_note
 
 
 def read_source(
@@ -21,4 +25,6 @@ def read_source(
         )
     data = file_member(path).read()
     native = None if columns else read_native(data, str(path), dataset)
-    return native or read_table(data, str(path), dataset, columns or {}, sheet)
+    source = native or read_table(data, str(path), dataset, columns or {}, sheet)
+    note = None if is_workbook(data) else encoding_note(detect_encoding(io.BytesIO(data)))
+    return replace(source, notes=[note, *source.notes]) if note else source

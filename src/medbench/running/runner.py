@@ -20,6 +20,7 @@ from medbench.running.closing import close_run
 from medbench.running.jobs import RowJob, remaining
 from medbench.running.result import RunResult
 from medbench.suites.atomic import WriteError
+from medbench.suites.encodings import encoding_note
 from medbench.suites.images import survey_images
 from medbench.suites.run_format import REPORT, SCORES
 from medbench.suites.submission import submission_name
@@ -53,6 +54,9 @@ def run(
     whole = load_suite(suite)
     chosen = whole.only(datasets)
     _check_apart(whole, folder_path)
+    for file in chosen.files.values():
+        if note := encoding_note(file.rows.saved.encoding):
+            print(f"warning: {file.where}: {note}", file=sys.stderr)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
     if ray:
         answerer = replicated(answerer, ray)

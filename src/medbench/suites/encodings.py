@@ -1,53 +1,61 @@
-"""Bytes to text, in the encodings that Chinese users' tools save."""
+"""Bytes to text, in the encodings that our users' tools save."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import BinaryIO
 
 from medbench.errors import InputError
 
-# UTF-32's marks begin with UTF-16's, so they come first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 UNDECODED = re.compile("[\udc80-\udcff]")
 """What `decode` leaves in place of each byte that it could not read."""
 
-_SAMPLE_BYTES = 1_000_000
+_LEGACY = {"gb18030": "GB18030 (GBK)", "big5hkscs": "Big5", "cp1252": "Windows-1252"}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Small, because chardet rules out any encoding in which the sample has one bad byte.
+_SAMPLE_BYTES = 2048
+_BLOCK_BYTES = 16_384
+_LONG_ASCII = re.compile(rb"[\0-\x7f]{64,}")
 
 
-def decode(data: bytes) -> str:
+def detect_encoding(file: BinaryIO, excluded: Collection[str] = ()) -> str:
+    """The codec's name."""
+    import chardet
+
+    sample = _sample(file)
+    # With a byte past `max_bytes`, a character cut in two at the sample's end is no fault.
+    encoding = chardet.detect(
+        sample + b"\n",
+        max_bytes=len(sample) or 1,
+        include_encodings=("ascii", *_UNICODE, *_LEGACY),
+        exclude_encodings=excluded or None,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )["encoding"]
+    return "utf-8" if encoding is None or encoding in ("ascii", "utf-8-sig") else encoding
+
+
+def _sample(file: BinaryIO) -> bytes:
+    """The file's start, less the middle of each long run of ASCII, which would crowd out the evidence."""
+    sample = b""
+    while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK_BYTES)):
+        # A multiple of four bytes goes, which keeps UTF-16 and UTF-32 in step.
+        sample = _LONG_ASCII.sub(lambda run: run[0][: 32 + len(run[0]) % 4] + run[0][-32:], sample + block)
+    return sample[:_SAMPLE_BYTES]
+
+
+def encoding_note(encoding: str) -> str | None:
+    """A legacy encoding can only be guessed, and a wrong guess still gives text, so the user is told."""
+    if encoding not in _LEGACY:
+        return None
+    return f"not UTF-8, so read as {_LEGACY[encoding]}; if the text comes out garbled, save the file as UTF-8"
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
     """The text, with every line end as a line feed. A bad byte spoils its own line, not the file."""
-    return decode_as(data, encoding_of(data))
-
-
-def decode_as(data: bytes, encoding: str) -> str:
-    text = data.decode(encoding, _MARK_BAD_BYTES).removeprefix("\ufeff")
+    text = data.decode(encoding or detect_encoding(io.BytesIO(data)), _MARK_BAD_BYTES).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def transcoded_lines(file: io.BufferedReader, encoding: str) -> Iterator[bytes]:
-    """In UTF-8, in which a byte that could not be read stays unreadable."""
-    with io.TextIOWrapper(file, encoding, _MARK_BAD_BYTES) as text:
-        yield from (line.encode("utf-8", "surrogatepass") for line in text)
-
-
-def encoding_of_stream(file: io.BufferedReader) -> str:
-    """Told by its start, and by the first stretch that is not ASCII."""
-    head = file.read(_SAMPLE_BYTES)
-    if wide := _wide_encoding(head):
-        return wide
-    while head.isascii() and head:
-        head = file.read(_SAMPLE_BYTES)
-    return _narrow_encoding(head + file.read(64))
-
-
-def encoding_of(data: bytes) -> str:
-    return _wide_encoding(data) or _narrow_encoding(data)
 
 
 def decode_whole(data: bytes, where: str) -> str:
@@ -59,28 +67,10 @@ def decode_whole(data: bytes, where: str) -> str:
     return text
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows by the zero half of each ASCII character.
-    even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
-    if max(even, odd) >= 4 and min(even, odd) * 3 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _narrow_encoding(data: bytes) -> str:
-    """UTF-8, even if damaged in places, unless most of what is not ASCII fails as UTF-8."""
-    start = re.search(b"[\x80-\xff]", data) if not data.isascii() else None
-    if start is None:
-        return "utf-8"
-    sample = data[start.start() : start.start() + _SAMPLE_BYTES]
-    bad = len(sample) - len(sample.decode("utf-8", "ignore").encode())
-    if not bad:
-        return "utf-8"
-    high_bytes = len(sample) - len(sample.decode("ascii", "ignore"))
-    return "gb18030" if bad * 4 > high_bytes else "utf-8"
+def transcoded_lines(file: io.BufferedReader, encoding: str) -> Iterator[bytes]:
+    """In UTF-8, in which a byte that could not be read stays unreadable."""
+    with io.TextIOWrapper(file, encoding, _MARK_BAD_BYTES) as text:
+        yield from (line.encode("utf-8", "surrogatepass") for line in text)
 
 
 def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:

@@ -9,7 +9,7 @@ from typing import Any, overload
 
 from medbench.suites import limits
 from medbench.suites.containers import Member
-from medbench.suites.encodings import decode_as, encoding_of_stream, transcoded_lines
+from medbench.suites.encodings import decode, detect_encoding, transcoded_lines
 from medbench.suites.matching import Key
 from medbench.suites.records import Damage, capped, decode_strictly, deeper_than, encode_record, parse_records
 from medbench.suites.rows import Row, fault_of
@@ -67,7 +67,8 @@ class RowStore(Sequence[Row]):
 
 def _found_in(member: Member, saved: Saved) -> Iterator[Row | Damage]:
     with member.opened() as file:
-        encoding = encoding_of_stream(file)
+        # Windows-1252 cannot hold Chinese, and fits nearly any bytes: it would hide a damaged file's damage.
+        encoding = detect_encoding(file, excluded=["cp1252"])
     with member.opened() as file:
         has_mark = encoding == "utf-8" and file.peek(3).startswith(codecs.BOM_UTF8)
         saved.encoding = "UTF-8 with a byte-order mark" if has_mark else encoding
@@ -90,13 +91,13 @@ def _rows(lines: Iterable[bytes], where: str, saved: Saved) -> Iterator[Row | Da
             stretch.append(line)
             continue
         if stretch:
-            text = decode_as(b"".join(stretch), "utf-8")
+            text = decode(b"".join(stretch), "utf-8")
             yield from _loose_rows(text, number, where, saved)
             number += text.count("\n")
             stretch.clear()
         yield Row(number, line, fields)
         number += 1
-    if rest := decode_as(b"".join(stretch), "utf-8").rstrip():
+    if rest := decode(b"".join(stretch), "utf-8").rstrip():
         stretch.clear()
         yield from _loose_rows(rest, number, where, saved)
 
