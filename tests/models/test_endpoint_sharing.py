@@ -10,7 +10,7 @@ import pytest
 from builders import cli, exam, write
 from scripted_endpoint import DROP, Response, ScriptedEndpoint, completion, error, in_turn
 
-from medbench.asking.loop import run_to_end
+from medbench.asking.scheduler import run_to_end
 from medbench.errors import InputError, ModelError
 from medbench.models.base import Settings
 from medbench.models.endpoint import EndpointModel, connection, fleet, pace, server, throttle

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 from medbench.reply import Reply, Stop
 from medbench.suites import spool
-from medbench.suites.run_format import Entry, Journal, encode_entry
+from medbench.suites.run_format import Journal, JournalEntry, encode_entry
 
 AWKWARD_TEXT = st.text(st.sampled_from('甲a "\\\n\r\b\x00\x7f\x85\u2028\u2029\ud800“°😀'))
 
 
 @given(AWKWARD_TEXT, st.sampled_from(Stop))
 def test_a_journal_line_is_one_line_to_any_reader_and_gives_its_reply_back(text, stop):
-    entry = Entry("MedHC", 1, "digest", text, 9, Reply(text or "答", stop, reasoning=text))
+    entry = JournalEntry("MedHC", 1, "digest", text, 9, Reply(text or "答", stop, reasoning=text))
     line = encode_entry(entry)
     assert [json.loads(one) for one in line.decode().splitlines()] == [msgspec.to_builtins(entry)]
     journal = Journal()

@@ -17,8 +17,8 @@ from medbench.suites.containers import RUN_MANIFEST
 from medbench.suites.records import encode_record
 from medbench.suites.run_format import (
     JOURNAL,
-    Entry,
     Journal,
+    JournalEntry,
     Manifest,
     encode_entry,
     is_run_folder,
@@ -52,9 +52,9 @@ class RunFolder:
 
     @property
     def answered(self) -> int:
-        return sum(kept.stop is not Stop.FAILED for kept in self.journal.entries.values())
+        return sum(entry.stop is not Stop.FAILED for entry in self.journal.entries.values())
 
-    def record(self, entries: Sequence[Entry], adjustments: Sequence[str]) -> None:
+    def record(self, entries: Sequence[JournalEntry], adjustments: Sequence[str]) -> None:
         """Unbuffered, so that the entries outlive a killed process."""
         is_adjusted = not set(adjustments).issubset(self.manifest.adjustments)
         if is_adjusted:

@@ -1,15 +1,17 @@
 """Keeps a model busy with the questions that remain."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+import contextlib
+import threading
+from collections.abc import Coroutine, Iterator, Sequence
+from typing import Any, Protocol
 
 from medbench.asking.folder import RunFolder
 from medbench.asking.progress import Progress
 from medbench.models.base import Model
 from medbench.question import Question
 from medbench.reply import Reply, Stop
-from medbench.suites.run_format import Entry
+from medbench.suites.run_format import JournalEntry
 
 
 class Job(Protocol):
@@ -17,7 +19,7 @@ class Job(Protocol):
 
     def question(self) -> Question: ...
 
-    def entry(self, max_tokens: int, reply: Reply) -> Entry: ...
+    def entry(self, max_tokens: int, reply: Reply) -> JournalEntry: ...
 
     def length(self) -> int: ...
 
@@ -67,3 +69,36 @@ def _batched(jobs: Sequence[Job], size: int) -> Iterator[Sequence[Job]]:
         # Like lengths waste least on padding, and the longest first show at once if memory is short.
         jobs = sorted(jobs, key=lambda job: -job.length())
     return (jobs[start : start + size] for start in range(0, len(jobs), size))
+
+
+def run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    """Runs a coroutine from plain code, also where an event loop is running, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _run_in_thread(work)
+    return asyncio.run(work)
+
+
+def _run_in_thread(work: Coroutine[Any, Any, None]) -> None:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    ended = threading.Event()
+
+    def drive() -> None:
+        # The task keeps its exception, which the calling thread raises.
+        with contextlib.closing(loop), contextlib.suppress(BaseException):
+            loop.run_until_complete(task)
+        ended.set()
+
+    threading.Thread(target=drive, daemon=True).start()
+    try:
+        ended.wait()
+    except KeyboardInterrupt:
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(task.cancel)
+        ended.wait()
+        raise
+    task.result()

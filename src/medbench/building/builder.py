@@ -37,10 +37,9 @@ def _check(suite: Suite, out: Path, sample: int | None, stratify: str | None) ->
             raise InputError(
                 f"{file.where}: line {pictured.line}: has images; a test is built from text alone"
             )
-        if file.bare_lines:
-            raise InputError(
-                f"{file.where}: line {file.bare_lines[0]}: no gold; a test is built from a labelled suite"
-            )
+        if file.unlabelled_lines:
+            line = file.unlabelled_lines[0]
+            raise InputError(f"{file.where}: line {line}: no gold; a test is built from a labelled suite")
     if sample is not None and sample < 1:
         raise InputError(f"--sample must be at least 1, not {sample}")
     if stratify is not None:

@@ -7,7 +7,7 @@ from medbench.suites.answers import Answers
 from medbench.suites.containers import Container
 from medbench.suites.layouts import EXAMPLE_FILE
 from medbench.suites.problems import Problem
-from medbench.suites.row_store import Saved
+from medbench.suites.row_store import Dialect
 from medbench.suites.suite import Suite
 
 
@@ -17,7 +17,7 @@ def packaging_problems(suite: Suite, answers: Answers) -> Iterator[Problem]:
         if found is None:
             yield Problem("error", name, answers.where, None, f"no file for {name}")
         elif found.rows is not None:
-            yield from _saving_problems(name, found.where, found.rows.saved)
+            yield from _saving_problems(name, found.where, found.rows.dialect)
     for name in answers.unused:
         yield Problem(
             "error", name, answers.where, None, f"an extra file, for {name}, which the suite does not have"
@@ -45,17 +45,17 @@ def _layout_problems(suite: Suite, answers: Answers, container: Container) -> It
         )
 
 
-def _saving_problems(name: str, where: str, saved: Saved) -> Iterator[Problem]:
-    if saved.encoding != "utf-8":
+def _saving_problems(name: str, where: str, dialect: Dialect) -> Iterator[Problem]:
+    if dialect.encoding != "utf-8":
         yield Problem(
-            "error", name, where, None, f"saved as {saved.encoding}; the platform's files are plain UTF-8"
+            "error", name, where, None, f"saved as {dialect.encoding}; the platform's files are plain UTF-8"
         )
-    elif saved.first_loose_row:
+    elif dialect.first_loose_row:
         message = "not JSON Lines; the platform's files have one strict JSON object on each line"
-        yield Problem("error", name, where, saved.first_loose_row, message)
+        yield Problem("error", name, where, dialect.first_loose_row, message)
     else:
         yield from (
-            Problem("error", name, where, line, "a line that is no row") for line in saved.other_lines
+            Problem("error", name, where, line, "a line that is no row") for line in dialect.other_lines
         )
         blank = "a blank line, which a strict reader refuses"
-        yield from (Problem("warning", name, where, line, blank) for line in saved.blank_lines)
+        yield from (Problem("warning", name, where, line, blank) for line in dialect.blank_lines)

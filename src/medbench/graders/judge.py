@@ -13,8 +13,7 @@ import msgspec
 
 from medbench.asking.folder import RunFolder, open_run
 from medbench.asking.identity import describe_run, stored_settings
-from medbench.asking.loop import run_to_end
-from medbench.asking.scheduler import ask
+from medbench.asking.scheduler import ask, run_to_end
 from medbench.errors import InputError, ModelError
 from medbench.graders.base import OpenAnswer
 from medbench.graders.rubric import (
@@ -32,7 +31,7 @@ from medbench.models.choice import Endpoint, choose_model
 from medbench.question import Question
 from medbench.reply import Reply, Stop
 from medbench.suites.cache import cache_folder
-from medbench.suites.run_format import Entry
+from medbench.suites.run_format import JournalEntry
 
 ATTEMPTS = 3
 KEY_VARIABLE = "JUDGE_API_KEY"
@@ -113,8 +112,8 @@ class _Attempt(NamedTuple):
     def question(self) -> Question:
         return Question(self.request.prompt(self.number))
 
-    def entry(self, max_tokens: int, reply: Reply) -> Entry:
-        return Entry(self.request.id, self.number, "", "", max_tokens, reply)
+    def entry(self, max_tokens: int, reply: Reply) -> JournalEntry:
+        return JournalEntry(self.request.id, self.number, "", "", max_tokens, reply)
 
     def length(self) -> int:
         return len(self.request.text)

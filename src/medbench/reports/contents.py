@@ -51,7 +51,7 @@ def _held(file: QuestionFile) -> _Held:
 def _datasets(held: list[_Held]) -> Table:
     rows: list[list[Cell]] = []
     for file, questions, departments in held:
-        labelled = len(file.rows) - len(file.bare_lines)
+        labelled = len(file.rows) - len(file.unlabelled_lines)
         state = "yes" if file.is_labelled else f"only {labelled:,} rows" if labelled else "no"
         name = file.dataset.zh if file.dataset else "(not in the catalog)"
         rows.append([file.name, name, questions, len(file.rows), state, len(departments) or None])

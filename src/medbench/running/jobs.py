@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from medbench.question import Question
 from medbench.reply import Reply, Stop
-from medbench.suites.run_format import Entry, Journal
+from medbench.suites.run_format import Journal, JournalEntry
 from medbench.suites.suite import QuestionFile, Suite
 
 
@@ -18,8 +18,10 @@ class RowJob(NamedTuple):
         question = row.question(self.file.dataset)
         return replace(question, images=images.loaders(row)) if images else question
 
-    def entry(self, max_tokens: int, reply: Reply) -> Entry:
-        return Entry(self.file.name, self.number, *self.file.rows.keys[self.number - 1], max_tokens, reply)
+    def entry(self, max_tokens: int, reply: Reply) -> JournalEntry:
+        return JournalEntry(
+            self.file.name, self.number, *self.file.rows.keys[self.number - 1], max_tokens, reply
+        )
 
     def length(self) -> int:
         return self.file.rows.size_of(self.number - 1)
@@ -31,9 +33,9 @@ def remaining(suite: Suite, journal: Journal, max_tokens: int, limit: int | None
     again: list[RowJob] = []
     for file in suite.files.values():
         for number in range(1, len(file.rows) + 1)[:limit]:
-            kept = journal.entries.get((file.name, number))
-            if kept is None:
+            entry = journal.entries.get((file.name, number))
+            if entry is None:
                 fresh.append(RowJob(file, number))
-            elif kept.stop is Stop.FAILED or (kept.stop is Stop.CUT and kept.max_tokens < max_tokens):
+            elif entry.stop is Stop.FAILED or (entry.stop is Stop.CUT and entry.max_tokens < max_tokens):
                 again.append(RowJob(file, number))
     return fresh + again

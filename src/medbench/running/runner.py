@@ -9,16 +9,14 @@ import msgspec
 
 from medbench.asking.folder import RunFolder, open_run
 from medbench.asking.identity import describe_run
-from medbench.asking.loop import run_to_end
-from medbench.asking.scheduler import ask
+from medbench.asking.scheduler import ask, run_to_end
 from medbench.errors import InputError, ModelError, RunStopped
 from medbench.models.base import Model, Settings
 from medbench.models.choice import Endpoint, check_ray_can_run, choose_model, replicated
 from medbench.models.function import Function
 from medbench.models.replicas.placement import Ray
-from medbench.running.closing import close_run
 from medbench.running.jobs import RowJob, remaining
-from medbench.running.result import RunResult
+from medbench.running.result import RunResult, close_run
 from medbench.suites.atomic import WriteError
 from medbench.suites.encodings import encoding_note
 from medbench.suites.images import survey_images
@@ -53,9 +51,9 @@ def run(
         check_ray_can_run(model, endpoint)
     whole = load_suite(suite)
     chosen = whole.only(datasets)
-    _check_apart(whole, folder_path)
+    _check_out_folder(whole, folder_path)
     for file in chosen.files.values():
-        if note := encoding_note(file.rows.saved.encoding):
+        if note := encoding_note(file.rows.dialect.encoding):
             print(f"warning: {file.where}: {note}", file=sys.stderr)
     answerer = choose_model(model, name, settings, endpoint, concurrency)
     if ray:
@@ -108,7 +106,7 @@ def _check_numbers(
         raise InputError(f"--timeout must be above 0, not {endpoint.timeout}")
 
 
-def _check_apart(suite: Suite, out: Path) -> None:
+def _check_out_folder(suite: Suite, out: Path) -> None:
     """A run's files among a suite's would be taken for questions, or hide them."""
     target = out.resolve()
     holds_questions = any(target in Path(file.where).resolve().parents for file in suite.files.values())

@@ -39,13 +39,13 @@ def remarks(scope: Scope, tallies: Sequence[Tally]) -> list[str]:
     if silent := sum(outcome in (Outcome.EMPTY, Outcome.FAILED) for outcome in outcomes):
         notes.append(f"{silent:,} of {len(outcomes):,} rows have no reply, and count as misses.")
     by_points = [one for one in tallies if Graded.POINTS in one.scorer.needs]
-    if names := [one.file.name for one in by_points if one.file.pointed < len(one.file.rows)]:
+    if names := [one.file.name for one in by_points if one.file.rows_with_points < len(one.file.rows)]:
         notes.append(f"Rows without key points use their reference's clauses instead, in {_named(names)}.")
     if by_points and not scope.judge:
         notes.append(
             "Key points are matched by their words; with --judge, a model decides each by its meaning."
         )
-    unused = [one for one in tallies if one not in by_points and one.file.pointed]
+    unused = [one for one in tallies if one not in by_points and one.file.rows_with_points]
     if unused:
         names = [one.file.name for one in unused]
         notes.append(

@@ -87,7 +87,7 @@ def load_metrics(ids: Iterable[str], has_judge: bool = False) -> tuple[dict[str,
 
 def scope_of(suite: Suite, edition: str | None, judge: Judge | None = None) -> Scope:
     edition = known_edition(edition or suite.edition)
-    if all(len(file.bare_lines) == len(file.rows) for file in suite.files.values()):
+    if all(len(file.unlabelled_lines) == len(file.rows) for file in suite.files.values()):
         raise InputError(
             f"{suite.where}: this suite's answers are hidden, so it cannot be scored here; upload the zip "
             "that `medbench run` packs to the MedBench platform, or score a labelled suite, such as `sample`"
@@ -133,12 +133,12 @@ def ensure_answers_fit(scope: Scope, answers: Answers) -> None:
     scored = [file.name for file, _ in scope.scored]
     for name in filter(answers.files.__contains__, scored):
         found = answers.files[name]
-        matched, strangers = len(found) - found.missing, found.matched.strangers
-        if 2 * matched < len(found) and len(strangers) > matched:
-            line = found.line_of(strangers[0])
+        matched, unmatched = len(found) - found.missing, found.matched.unmatched
+        if 2 * matched < len(found) and len(unmatched) > matched:
+            line = found.line_of(unmatched[0])
             raise InputError(
                 f"{found.where}: {f'line {line}: ' if line else ''}these are answers to other questions: "
-                f"{len(strangers):,} are not in {suite.files[name].where}, and {matched:,} are"
+                f"{len(unmatched):,} are not in {suite.files[name].where}, and {matched:,} are"
             )
     if answers.is_void(scored):
         places = {found.where for found in answers.files.values()}
@@ -164,7 +164,7 @@ def _obstacle(file: QuestionFile, edition: str, suite: Suite) -> str | None:
         return f"of another track, {file.dataset.track}"
     if parts := parts_of(file.name):
         return f"it comes as the files {', '.join(part.name for part in parts)}"
-    bare = file.bare_lines
+    bare = file.unlabelled_lines
     if len(bare) == len(file.rows):
         return "no gold"
     return f"{len(bare)} of {len(file.rows)} rows have no gold, first at line {bare[0]}" if bare else None

@@ -167,7 +167,7 @@ def _without_ungraded(scope: Scope, grades: dict[str, list[Grades]]) -> Scope:
 
 def _signature(scope: Scope, judges: Sequence[Grader]) -> str:
     """The line that says whether two scores can be compared."""
-    golds = [(file.name, file.gold_mark) for file, _ in scope.scored]
+    golds = [(file.name, file.gold_checksum) for file, _ in scope.scored]
     parts: dict[str, object] = {
         "scorer": SCORER_VERSION,
         "edition": scope.edition,

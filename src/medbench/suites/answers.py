@@ -19,7 +19,14 @@ from medbench.suites.problems import Problem
 from medbench.suites.records import Damage
 from medbench.suites.row_store import RowStore
 from medbench.suites.rows import Row
-from medbench.suites.run_format import JOURNAL, Journal, Kept, is_run_folder, read_journal, read_manifest
+from medbench.suites.run_format import (
+    JOURNAL,
+    IndexEntry,
+    Journal,
+    is_run_folder,
+    read_journal,
+    read_manifest,
+)
 from medbench.suites.suite import QuestionFile, StrPath, Suite, locate
 
 
@@ -73,7 +80,7 @@ class AnswerFile(Sequence[Answer | None]):
 
 
 @dataclass(frozen=True)
-class Spent:
+class Usage:
     """What a run cost."""
 
     prompt_tokens: int
@@ -87,7 +94,7 @@ class Answers:
     name: str
     """The run's model, or else the file's or folder's name."""
     path: Path
-    spent: Spent | None = None
+    spent: Usage | None = None
     container: Container | None = None
     files: dict[str, AnswerFile] = field(default_factory=dict)
     """By the suite's name for the dataset. A dataset with no file is absent."""
@@ -125,14 +132,14 @@ def load_answers(source: StrPath, suite: Suite) -> Answers:
 def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
     manifest, journal, where = read_manifest(folder), read_journal(folder), str(folder / JOURNAL)
     answers.name = manifest.model
-    answers.spent = Spent(journal.prompt_tokens, journal.completion_tokens, manifest.seconds)
+    answers.spent = Usage(journal.prompt_tokens, journal.completion_tokens, manifest.seconds)
     answers.problems += [
         Problem("warning", None, where, line, "a damaged entry, passed over")
         for line in journal.damaged_lines
     ]
-    by_dataset: defaultdict[str, dict[int, Kept]] = defaultdict(dict)
-    for (name, row), kept in journal.entries.items():
-        by_dataset[name][row] = kept
+    by_dataset: defaultdict[str, dict[int, IndexEntry]] = defaultdict(dict)
+    for (name, row), entry in journal.entries.items():
+        by_dataset[name][row] = entry
     for name, by_row in by_dataset.items():
         file = _file_named(name, suite)
         if file is None:
@@ -142,13 +149,13 @@ def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
             matched = Match([row if row in by_row else None for row in range(1, len(file.rows) + 1)], [], [])
         else:
             by_row = dict(enumerate(by_row[row] for row in sorted(by_row)))
-            matched = match(file.rows.keys, [kept.key for kept in by_row.values()])
+            matched = match(file.rows.keys, [entry.key for entry in by_row.values()])
         _place(
             answers, file, AnswerFile(f"{where} ({name})", matched, partial(_reply_at, journal, by_row), None)
         )
 
 
-def _reply_at(journal: Journal, entries: dict[int, Kept], index: int) -> Reply:
+def _reply_at(journal: Journal, entries: dict[int, IndexEntry], index: int) -> Reply:
     return journal.reply_of(entries[index])
 
 
@@ -196,8 +203,8 @@ def _keys_added_to_gold(file: QuestionFile, rows: RowStore) -> list[str]:
 def _place(answers: Answers, file: QuestionFile, found: AnswerFile) -> None:
     answers.files[file.name] = found
     for indexes, message in (
-        (found.matched.strangers, "the question is changed, or is not in the suite"),
-        (found.matched.repeats, "an extra answer to a row that has one; the first stands"),
+        (found.matched.unmatched, "the question is changed, or is not in the suite"),
+        (found.matched.duplicates, "an extra answer to a row that has one; the first stands"),
     ):
         answers.problems += [
             Problem("error", file.name, found.where, found.line_of(i), message) for i in indexes

@@ -12,9 +12,9 @@ Key: TypeAlias = tuple[str, str]
 @dataclass(frozen=True)
 class Match:
     answer_of_row: list[int | None]
-    strangers: list[int]
+    unmatched: list[int]
     """Answers to questions that the file does not have."""
-    repeats: list[int]
+    duplicates: list[int]
     """Further answers to rows that have one."""
 
 
@@ -25,24 +25,24 @@ def match(rows: Sequence[Key], answers: Sequence[Key]) -> Match:
     waiting: defaultdict[Key, deque[int]] = defaultdict(deque)
     for position, key in enumerate(rows):
         waiting[key].append(position)
-    unplaced, repeats = [], []
+    unplaced, duplicates = [], []
     for index, key in enumerate(answers):
         if key not in waiting:
             unplaced.append(index)
         elif waiting[key]:
             answer_of_row[waiting[key].popleft()] = index
         else:
-            repeats.append(index)
+            duplicates.append(index)
 
     # An answer that lost its id still answers its question.
     open_rows: defaultdict[str, deque[int]] = defaultdict(deque)
     for position, (digest, _) in enumerate(rows):
         if answer_of_row[position] is None:
             open_rows[digest].append(position)
-    strangers = []
+    unmatched = []
     for index in unplaced:
         if queue := open_rows.get(answers[index][0]):
             answer_of_row[queue.popleft()] = index
         else:
-            strangers.append(index)
-    return Match(answer_of_row, strangers, repeats)
+            unmatched.append(index)
+    return Match(answer_of_row, unmatched, duplicates)

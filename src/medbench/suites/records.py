@@ -29,7 +29,7 @@ _ON_ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class JsonRecord:
     line: int
     fields: dict[str, Any]
 
@@ -40,7 +40,7 @@ class Damage:
     cause: str
 
 
-def parse_records(text: str, where: str, first_line: int = 1) -> Iterator[Record | Damage]:
+def parse_records(text: str, where: str, first_line: int = 1) -> Iterator[JsonRecord | Damage]:
     """Every object in the text, carrying on past a damaged one."""
     if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT_MARKER.search(text)):
         line = text.count("\n", 0, marker.start()) + first_line
@@ -88,7 +88,7 @@ def escape_line_breaks(line: bytes) -> bytes:
     return line
 
 
-def _scan(text: str, where: str, first_line: int) -> Iterator[Record | Damage]:
+def _scan(text: str, where: str, first_line: int) -> Iterator[JsonRecord | Damage]:
     array = _ARRAY_START.match(text)
     in_array = array is not None
     position = array.end() if array else 0
@@ -105,12 +105,12 @@ def _scan(text: str, where: str, first_line: int) -> Iterator[Record | Damage]:
             continue
         found, position = _read_one(text, start, line, where)
         yield found
-        in_array = in_array and (isinstance(found, Record) or position < len(text))
+        in_array = in_array and (isinstance(found, JsonRecord) or position < len(text))
     if in_array:
         yield Damage(line, "the file ends before its array does, so it was cut short")
 
 
-def _read_one(text: str, start: int, line: int, where: str) -> tuple[Record | Damage, int]:
+def _read_one(text: str, start: int, line: int, where: str) -> tuple[JsonRecord | Damage, int]:
     too_deep = f"{where}: line {line}: nested deeper than the limit of {limits.NESTING_DEPTH} levels"
     try:
         value, end = _decode(text, start)
@@ -130,7 +130,7 @@ def _read_one(text: str, start: int, line: int, where: str) -> tuple[Record | Da
         return Damage(line, _NOT_TEXT), end
     if not isinstance(value, dict):
         return Damage(line, "not a JSON object"), _next_row_start(text, start)
-    return Record(line, value), end
+    return JsonRecord(line, value), end
 
 
 def _decode(text: str, start: int) -> tuple[object, int]:

@@ -17,7 +17,7 @@ from medbench.suites.spool import Spool
 
 
 @dataclass
-class Saved:
+class Dialect:
     """Where a file departs from plain JSON Lines in UTF-8."""
 
     encoding: str = "utf-8"
@@ -32,12 +32,12 @@ class RowStore(Sequence[Row]):
     def __init__(self) -> None:
         self.keys: list[Key] = []
         self.lines = array("Q")
-        self.saved = Saved()
+        self.dialect = Dialect()
         self._spool = Spool()
 
     def fill(self, member: Member) -> Iterator[Row | Damage]:
         """Each row as it is stored, or the damage in its place."""
-        for found in capped(_found_in(member, self.saved), member.where):
+        for found in capped(_found_in(member, self.dialect), member.where):
             if isinstance(found, Row):
                 if fault := fault_of(found.fields):
                     yield Damage(found.line, fault)
@@ -65,19 +65,19 @@ class RowStore(Sequence[Row]):
         return Row(self.lines[at], self._spool.get(at)) if isinstance(at, int) else [self[one] for one in at]
 
 
-def _found_in(member: Member, saved: Saved) -> Iterator[Row | Damage]:
+def _found_in(member: Member, dialect: Dialect) -> Iterator[Row | Damage]:
     with member.opened() as file:
         # Windows-1252 cannot hold Chinese, and fits nearly any bytes: it would hide a damaged file's damage.
         encoding = detect_encoding(file, excluded=["cp1252"])
     with member.opened() as file:
         has_mark = encoding == "utf-8" and file.peek(3).startswith(codecs.BOM_UTF8)
-        saved.encoding = "UTF-8 with a byte-order mark" if has_mark else encoding
+        dialect.encoding = "UTF-8 with a byte-order mark" if has_mark else encoding
         yield from _rows(
-            file if encoding == "utf-8" else transcoded_lines(file, encoding), member.where, saved
+            file if encoding == "utf-8" else transcoded_lines(file, encoding), member.where, dialect
         )
 
 
-def _rows(lines: Iterable[bytes], where: str, saved: Saved) -> Iterator[Row | Damage]:
+def _rows(lines: Iterable[bytes], where: str, dialect: Dialect) -> Iterator[Row | Damage]:
     """Plain lines take the quick way. Each stretch of other lines is gathered for the forgiving parser."""
     stretch: list[bytes] = []
     number, in_array = 1, False
@@ -92,14 +92,14 @@ def _rows(lines: Iterable[bytes], where: str, saved: Saved) -> Iterator[Row | Da
             continue
         if stretch:
             text = decode(b"".join(stretch), "utf-8")
-            yield from _loose_rows(text, number, where, saved)
+            yield from _loose_rows(text, number, where, dialect)
             number += text.count("\n")
             stretch.clear()
         yield Row(number, line, fields)
         number += 1
     if rest := decode(b"".join(stretch), "utf-8").rstrip():
         stretch.clear()
-        yield from _loose_rows(rest, number, where, saved)
+        yield from _loose_rows(rest, number, where, dialect)
 
 
 def _plain_row(line: bytes) -> dict[str, Any] | None:
@@ -112,7 +112,7 @@ def _plain_row(line: bytes) -> dict[str, Any] | None:
     return None if deeper_than(fields, limits.NESTING_DEPTH) else fields
 
 
-def _loose_rows(text: str, first_line: int, where: str, saved: Saved) -> Iterator[Row | Damage]:
+def _loose_rows(text: str, first_line: int, where: str, dialect: Dialect) -> Iterator[Row | Damage]:
     damaged_line = None
     for found in parse_records(text, where, first_line):
         if isinstance(found, Damage):
@@ -120,11 +120,11 @@ def _loose_rows(text: str, first_line: int, where: str, saved: Saved) -> Iterato
             yield found
             continue
         if "question" in found.fields and found.line != damaged_line:
-            saved.first_loose_row = saved.first_loose_row or found.line
+            dialect.first_loose_row = dialect.first_loose_row or found.line
         yield Row(found.line, encode_record(found.fields), found.fields)
-    if saved.first_loose_row is None:
+    if dialect.first_loose_row is None:
         for number, line in enumerate(io.StringIO(text), first_line):
             if not line.strip():
-                saved.blank_lines.append(number)
+                dialect.blank_lines.append(number)
             elif line.lstrip().startswith(("```", "//")):
-                saved.other_lines.append(number)
+                dialect.other_lines.append(number)

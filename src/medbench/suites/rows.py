@@ -97,7 +97,7 @@ class Row:
         )
 
     @property
-    def image_mark(self) -> bytes:
+    def image_key(self) -> bytes:
         """Tells apart rows that ask the same of other images. Empty for a row of text alone."""
         names = self.image_names
         return b"\0" + prompt_bytes("\0".join(names)) if names else b""
@@ -108,7 +108,7 @@ class Row:
         solid = prompt_bytes(self.prompt.replace("\u3000", "").replace("\xa0", "")).translate(
             None, b" \t\r\n"
         )
-        return hashlib.sha256(solid + self.image_mark).hexdigest()[:16]
+        return hashlib.sha256(solid + self.image_key).hexdigest()[:16]
 
     def question(self, dataset: Dataset | None) -> Question:
         return Question.of(self.prompt, dataset, self.fields.get("options"), self.fields.get("candidates"))

@@ -40,7 +40,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """Time spent asking, over all resumes."""
 
 
-class Entry(msgspec.Struct, frozen=True):
+class JournalEntry(msgspec.Struct, frozen=True):
     """A line of the journal."""
 
     dataset: str
@@ -51,11 +51,11 @@ class Entry(msgspec.Struct, frozen=True):
     reply: Reply
 
 
-_ENTRY = msgspec.json.Decoder(Entry)
+_ENTRY = msgspec.json.Decoder(JournalEntry)
 
 
-class Kept(msgspec.Struct, gc=False):
-    """What is held in memory of the entry that stands for a row."""
+class IndexEntry(msgspec.Struct, gc=False):
+    """What is held in memory of a row's current entry. Its reply is in the spool."""
 
     slot: int
     key: Key
@@ -70,16 +70,16 @@ class Journal:
     """The entry that stands for each row, and what was spent on all entries."""
 
     def __init__(self) -> None:
-        self.entries: dict[tuple[str, int], Kept] = {}
+        self.entries: dict[tuple[str, int], IndexEntry] = {}
         self.damaged_lines: list[int] = []
         self.prompt_tokens = self.completion_tokens = 0
         self.starts_in_reasoning = False
         """The model was seen to close a think tag that it never opened."""
         self._spool = Spool()
 
-    def reply_of(self, kept: Kept) -> Reply:
+    def reply_of(self, entry: IndexEntry) -> Reply:
         """With the opening tag restored where a cut left no tag to tell by."""
-        reply = _decoded(self._spool.get(kept.slot)).reply
+        reply = _decoded(self._spool.get(entry.slot)).reply
         if (
             self.starts_in_reasoning
             and reply.stop is Stop.CUT
@@ -90,10 +90,10 @@ class Journal:
 
     def answer_to(self, dataset: str, row: int) -> str:
         """What is submitted for a row."""
-        kept = self.entries.get((dataset, row))
-        return without_reasoning(self.reply_of(kept).text).text if kept else ""
+        entry = self.entries.get((dataset, row))
+        return without_reasoning(self.reply_of(entry).text).text if entry else ""
 
-    def add(self, entry: Entry, line: bytes) -> None:
+    def add(self, entry: JournalEntry, line: bytes) -> None:
         reply, visible = entry.reply, without_reasoning(entry.reply.text)
         self.starts_in_reasoning |= visible.omits_opening_tag
         self.prompt_tokens += reply.prompt_tokens
@@ -103,7 +103,7 @@ class Journal:
         if earlier is None or earlier.stop is Stop.FAILED or visible.text:
             stop = Stop.CUT if reply.stop is Stop.DONE and visible.ends_in_reasoning else reply.stop
             key = (entry.digest, entry.id)
-            self.entries[place] = Kept(
+            self.entries[place] = IndexEntry(
                 self._spool.add(line), key, entry.max_tokens, stop, not visible.text, reply.error
             )
         elif reply.stop is not Stop.FAILED:
@@ -111,7 +111,7 @@ class Journal:
             earlier.max_tokens = entry.max_tokens
 
 
-def encode_entry(entry: Entry) -> bytes:
+def encode_entry(entry: JournalEntry) -> bytes:
     try:
         line = msgspec.json.format(msgspec.json.encode(entry), indent=0)
     except UnicodeEncodeError:
@@ -119,11 +119,11 @@ def encode_entry(entry: Entry) -> bytes:
     return escape_line_breaks(line) + b"\n"
 
 
-def _decoded(line: bytes) -> Entry:
+def _decoded(line: bytes) -> JournalEntry:
     try:
         return _ENTRY.decode(line)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        return msgspec.convert(decode_strictly(line), Entry)
+        return msgspec.convert(decode_strictly(line), JournalEntry)
 
 
 def is_run_folder(path: Path) -> bool:

@@ -38,11 +38,11 @@ class QuestionFile:
     rows: RowStore
     fingerprint: str
     """Of the prompts and image names in order, so that adding the gold does not change it."""
-    gold_mark: int
+    gold_checksum: int
     """Of the questions with their gold, in any order."""
-    bare_lines: Sequence[int]
+    unlabelled_lines: Sequence[int]
     """The rows that have no gold."""
-    pointed: int
+    rows_with_points: int
     """How many rows have key points."""
     has_images: bool
     images: ImageFolder | None = field(default=None, compare=False)
@@ -50,7 +50,7 @@ class QuestionFile:
 
     @property
     def is_labelled(self) -> bool:
-        return not self.bare_lines
+        return not self.unlabelled_lines
 
 
 @dataclass(frozen=True)
@@ -130,21 +130,21 @@ def load_suite(source: StrPath) -> Suite:
 
 
 def read_questions(name: str, member: Member) -> QuestionFile:
-    rows, prompts, bare_lines = RowStore(), hashlib.sha256(), array("Q")
-    gold_mark = pointed = 0
+    rows, prompts, unlabelled_lines = RowStore(), hashlib.sha256(), array("Q")
+    gold_checksum = rows_with_points = 0
     has_images = False
     for row in rows.fill(member):
         if isinstance(row, Damage):
             raise InputError(f"{member.where}: line {row.line}: {row.cause}")
-        image_mark, answer, points = row.image_mark, row.answer, row.points
-        prompts.update(hashlib.sha256(prompt_bytes(row.prompt) + image_mark).digest())
-        has_images = has_images or bool(image_mark)
-        pointed += points is not None
+        image_key, answer, points = row.image_key, row.answer, row.points
+        prompts.update(hashlib.sha256(prompt_bytes(row.prompt) + image_key).digest())
+        has_images = has_images or bool(image_key)
+        rows_with_points += points is not None
         if answer is None and points is None:
-            bare_lines.append(row.line)
+            unlabelled_lines.append(row.line)
         else:
             gold = answer if isinstance(answer, str) and not points else _SORTED.encode([answer, points])
-            gold_mark += int.from_bytes(
+            gold_checksum += int.from_bytes(
                 hashlib.sha256(prompt_bytes("\0".join((*rows.keys[-1], gold)))).digest()
             )
     if not rows:
@@ -155,9 +155,9 @@ def read_questions(name: str, member: Member) -> QuestionFile:
         member.where,
         rows,
         prompts.hexdigest(),
-        gold_mark,
-        bare_lines,
-        pointed,
+        gold_checksum,
+        unlabelled_lines,
+        rows_with_points,
         has_images,
     )
 

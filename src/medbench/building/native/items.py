@@ -6,7 +6,7 @@ from typing import Any
 
 from medbench.errors import InputError
 from medbench.suites.encodings import UNDECODED, decode
-from medbench.suites.records import Damage, Record, parse_records
+from medbench.suites.records import Damage, JsonRecord, parse_records
 
 _OPENING_BYTES = 1_000
 
@@ -24,7 +24,7 @@ def json_items(data: bytes, where: str) -> list[Any]:
         whole = json.loads(text)
     except (ValueError, RecursionError):
         try:
-            return [one.fields if isinstance(one, Record) else one for one in parse_records(text, where)]
+            return [one.fields if isinstance(one, JsonRecord) else one for one in parse_records(text, where)]
         except InputError:
             return []
     if isinstance(whole, list):
