@@ -11,7 +11,7 @@ Key: TypeAlias = tuple[str, str]
 
 @dataclass(frozen=True)
 class Match:
-    answer_of_row: list[int | None]
+    answer_of_row: Sequence[int | None]
     unmatched: list[int]
     """Answers to questions that the file does not have."""
     duplicates: list[int]
@@ -20,7 +20,7 @@ class Match:
 
 def match(rows: Sequence[Key], answers: Sequence[Key]) -> Match:
     if rows == answers:
-        return Match(list(range(len(rows))), [], [])
+        return Match(range(len(rows)), [], [])
     answer_of_row: list[int | None] = [None] * len(rows)
     waiting: defaultdict[Key, deque[int]] = defaultdict(deque)
     for position, key in enumerate(rows):

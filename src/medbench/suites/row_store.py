@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -42,7 +43,8 @@ class RowStore(Sequence[Row]):
                 if fault := fault_of(found.fields):
                     yield Damage(found.line, fault)
                     continue
-                self.keys.append((found.digest, found.id))
+                # Ids recur, within a circular question and from one dataset to the next.
+                self.keys.append((found.digest, sys.intern(found.id)))
                 self._spool.add(found.raw)
                 self.lines.append(found.line)
             yield found
