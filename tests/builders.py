@@ -1,13 +1,19 @@
 """Small suites and answers, and the command line, for tests."""
 
+import contextlib
+import io
 import json
 import os
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 import medbench
+from medbench.cli import main
 
 SAMPLE = Path(medbench.__file__).parent / "sample" / "MedBench"
 COMMAND = [sys.executable, "-m", "medbench"]
@@ -63,12 +69,21 @@ def score_rows(folder, name, rows, *replies, **options):
     return medbench.score(suite, write(folder / "answers", {name: answered(rows, *replies)}), **options)
 
 
-def cli(*arguments, env=None, **options):
-    return subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        capture_output=True,
-        encoding=options.pop("encoding", "utf-8"),
-        env={**os.environ, **(env or {})},
-        timeout=120,
-        **options,
-    )
+def cli(*arguments, env=None, cwd=None, **options):
+    """Calls `main` in this process, unless `options`, such as a console's `encoding`, need a real one."""
+    arguments = [str(argument) for argument in arguments]
+    if options:
+        options = {"encoding": "utf-8", "env": os.environ | (env or {}), "cwd": cwd, **options}
+        return subprocess.run([*COMMAND, *arguments], capture_output=True, timeout=120, **options)
+    streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdout", "stderr")}
+    with (
+        mock.patch.dict(os.environ, env or {}),
+        mock.patch.multiple(sys, argv=["medbench", *arguments], **streams),
+        mock.patch("medbench.cli.collect_rarely"),
+        contextlib.chdir(cwd or "."),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    for stream in streams.values():
+        stream.seek(0)
+    return subprocess.CompletedProcess(arguments, ended.value.code, *(one.read() for one in streams.values()))
