@@ -11,7 +11,7 @@ from scripted_endpoint import DROP, Response, ScriptedEndpoint, completion, erro
 
 from medbench.errors import InputError, ModelError
 from medbench.models.base import Settings
-from medbench.models.endpoint import EndpointModel, connection, throttle
+from medbench.models.endpoint import EndpointModel, connection, rate_limits
 from medbench.question import Question
 from medbench.reply import Reply, Stop
 
@@ -26,8 +26,8 @@ def waits(monkeypatch):
         seconds.append(duration)
         await asyncio.sleep(0)
 
-    monkeypatch.setattr(throttle, "sleep", sleep)
-    monkeypatch.setattr(throttle, "monotonic", lambda: sum(seconds))
+    monkeypatch.setattr(rate_limits, "sleep", sleep)
+    monkeypatch.setattr(rate_limits, "monotonic", lambda: sum(seconds))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     return seconds

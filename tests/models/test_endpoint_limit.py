@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from medbench.models.endpoint.limit import CEILING, Limit
+from medbench.models.endpoint.concurrency import CEILING, ConcurrencyLimit
 
 
 def alike(dice, row):
@@ -34,7 +34,7 @@ class Outcome:
 
 def simulate(capacities, rows, *, queues, lengths=alike, stray=0.0, seed=0):
     """The server has each of `capacities` for an equal share of the rows, and writes a token a second."""
-    dice, limit, order = random.Random(seed), Limit(CEILING, is_fixed=False), itertools.count()
+    dice, limit, order = random.Random(seed), ConcurrencyLimit(CEILING, is_fixed=False), itertools.count()
     running, waiting, limits = [], deque(), []
     now = busy = offered = 0.0
     sent = refused = 0
@@ -95,23 +95,23 @@ def test_room_to_spare_is_found_by_doubling_up_to_the_ceiling(lengths):
 
 
 def test_one_stall_does_not_end_the_climb():
-    limit = Limit(CEILING, is_fixed=False)
+    limit = ConcurrencyLimit(CEILING, is_fixed=False)
     for answer in range(60):
         limit.answered(limit.ticket(limit.value), 9 if 2 <= answer < 10 else 1, 1)
     assert limit.value == 64
 
 
-def test_stray_refusals_do_not_close_every_place():
+def test_stray_refusals_do_not_close_every_slot():
     assert simulate([8], 3000, queues=False, lengths=varied, stray=0.05).used > 0.7
 
 
 def test_a_fixed_limit_falls_and_recovers():
-    limit, values = Limit(8, is_fixed=True), []
+    limit, values = ConcurrencyLimit(8, is_fixed=True), []
     for _ in range(6):
         limit.refused()
     for _ in range(50):
         limit.answered(limit.ticket(1), 1, 1)
-    assert limit.value == 2, "places that nobody waits for stay closed"
+    assert limit.value == 2, "slots that nobody waits for stay closed"
     for _ in range(90):
         values.append(limit.value)
         limit.answered(limit.ticket(limit.value), limit.value, 1)
@@ -120,7 +120,7 @@ def test_a_fixed_limit_falls_and_recovers():
 
 @pytest.mark.parametrize(("is_fixed", "failures", "value"), [(False, 2, 4), (False, 4, 2), (True, 50, 8)])
 def test_a_round_of_failures_halves_an_adaptive_limit_once(is_fixed, failures, value):
-    limit = Limit(8, is_fixed=is_fixed)
+    limit = ConcurrencyLimit(8, is_fixed=is_fixed)
     ticket = limit.ticket(limit.value)
     for _ in range(failures):
         limit.failed(ticket)

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from medbench.models.endpoint.address import Redactor
 from medbench.models.endpoint.completion import read_response
 from medbench.models.endpoint.faults import Cause
-from medbench.models.endpoint.redaction import Redactor
-from medbench.models.endpoint.throttle import retry_after
+from medbench.models.endpoint.rate_limits import retry_after
 from medbench.reply import Reply, Stop
 
 
@@ -59,8 +59,8 @@ def test_replies(body, reply):
         (500, {"code": 1301}, Cause.FILTERED),
         (400, b"Content Exists Risk", Cause.FILTERED),
         (400, {"error": {"message": "request 1301 is bad", "code": None}}, Cause.REJECTED),
-        (400, {"error": {"code": "context_length_exceeded"}}, Cause.NO_ROOM),
-        (400, {"message": "The input is longer than the context length"}, Cause.NO_ROOM),
+        (400, {"error": {"code": "context_length_exceeded"}}, Cause.CONTEXT_EXCEEDED),
+        (400, {"message": "The input is longer than the context length"}, Cause.CONTEXT_EXCEEDED),
         (500, {"error": {"type": "exceed_context_size_error", "code": 400}}, Cause.PROMPT_TOO_LONG),
         (400, {"error": "max_tokens or model output limit was reached"}, Cause.CUT),
         (401, b"", Cause.KEY),
@@ -73,17 +73,17 @@ def test_replies(body, reply):
         (429, {"error": {"code": "insufficient_quota"}}, Cause.QUOTA),
         (429, b"slow down", Cause.THROTTLED),
         (200, {"error": {"code": 429, "message": "upstream"}}, Cause.THROTTLED),
-        (408, b"", Cause.PASSING),
-        (409, [], Cause.PASSING),
-        (502, b"<html>Bad Gateway</html>", Cause.PASSING),
+        (408, b"", Cause.TRANSIENT),
+        (409, [], Cause.TRANSIENT),
+        (502, b"<html>Bad Gateway</html>", Cause.TRANSIENT),
         (200, b"<!doctype html><p>Sign in", Cause.UNREACHABLE),
-        (200, b"", Cause.PASSING),
-        (200, b'{"choices": [{"mess', Cause.PASSING),
-        (200, {"choices": []}, Cause.PASSING),
-        (200, {"choices": [None]}, Cause.PASSING),
-        (200, whole({"content": "A"}, "insufficient_system_resource"), Cause.PASSING),
-        (200, event({"content": "A"}) + b"data: [DONE]\n\n", Cause.PASSING),
-        (200, b'data: {"choi\n\n' + END, Cause.PASSING),
+        (200, b"", Cause.TRANSIENT),
+        (200, b'{"choices": [{"mess', Cause.TRANSIENT),
+        (200, {"choices": []}, Cause.TRANSIENT),
+        (200, {"choices": [None]}, Cause.TRANSIENT),
+        (200, whole({"content": "A"}, "insufficient_system_resource"), Cause.TRANSIENT),
+        (200, event({"content": "A"}) + b"data: [DONE]\n\n", Cause.TRANSIENT),
+        (200, b'data: {"choi\n\n' + END, Cause.TRANSIENT),
         (200, event({"content": "A"}) + b'data: {"error":{"code":"data_inspection_failed"}}', Cause.FILTERED),
     ],
 )

@@ -13,8 +13,8 @@ from scripted_endpoint import DROP, Response, ScriptedEndpoint, completion, erro
 from medbench.asking.scheduler import run_to_end
 from medbench.errors import InputError, ModelError
 from medbench.models.base import Settings
-from medbench.models.endpoint import EndpointModel, connection, fleet, pace, server, throttle
-from medbench.models.endpoint.gate import Gate
+from medbench.models.endpoint import EndpointModel, connection, fleet, rate_limits
+from medbench.models.endpoint.concurrency import SlotQueue
 from medbench.question import Question
 from medbench.reply import Stop
 
@@ -23,7 +23,7 @@ ROWS = [f"q{number}" for number in range(60)]
 
 @pytest.fixture(autouse=True)
 def no_waits(monkeypatch):
-    monkeypatch.setattr(throttle, "sleep", lambda _: asyncio.sleep(0))
+    monkeypatch.setattr(rate_limits, "sleep", lambda _: asyncio.sleep(0))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
 
@@ -36,8 +36,9 @@ def clock(monkeypatch):
         now[0] += seconds
         await asyncio.sleep(0)
 
-    monkeypatch.setattr(pace, "sleep", sleep)
-    monkeypatch.setattr(pace, "monotonic", lambda: now[0])
+    monkeypatch.setattr(rate_limits, "sleep", sleep)
+    monkeypatch.setattr(rate_limits, "monotonic", lambda: now[0])
+    monkeypatch.setattr(rate_limits, "_FIRST_BACK_OFF", 0)  # So that the caps alone move the clock.
     return now
 
 
@@ -118,7 +119,7 @@ def test_a_refused_row_waits_alone(monkeypatch):
         refused.wait(30)
         return request.prompt
 
-    monkeypatch.setattr(throttle, "sleep", sleep)
+    monkeypatch.setattr(rate_limits, "sleep", sleep)
     with ScriptedEndpoint(script) as one:
         assert texts(ask(one.url)) == ROWS
     assert len(one.requests) == len(ROWS) + 1
@@ -131,8 +132,8 @@ def test_a_server_that_refuses_everything_is_not_asked_for_every_row(monkeypatch
         waited.append(seconds)
         await asyncio.sleep(0)
 
-    monkeypatch.setattr(throttle, "sleep", sleep)
-    monkeypatch.setattr(throttle, "monotonic", lambda: sum(waited))
+    monkeypatch.setattr(rate_limits, "sleep", sleep)
+    monkeypatch.setattr(rate_limits, "monotonic", lambda: sum(waited))
     with ScriptedEndpoint(in_turn(error(429))) as one, pytest.raises(ModelError, match="keeps throttling"):
         ask(one.url, ROWS * 50)
     assert len(one.requests) < 60
@@ -143,8 +144,8 @@ def test_a_server_that_refuses_everything_is_not_asked_for_every_row(monkeypatch
     [((), 3, 0), ((15, 25), 3, 15), ((15, 25, 35, 45, 55), 3, 25), ((15, 25), 0, 0), (range(15, 99), 3, 0)],
 )
 def test_only_the_answers_ahead_of_a_request_count_as_its_queue(times, ahead, queued, monkeypatch):
-    monkeypatch.setattr(server, "monotonic", lambda: 0)
-    answers = server._Answers(kept=8)
+    monkeypatch.setattr(fleet, "monotonic", lambda: 0)
+    answers = fleet._AnswerTimes(kept=8)
     for time in times:
         answers.add(time)
     assert answers.queued(10, ahead) == queued
@@ -161,17 +162,17 @@ def test_time_in_a_queue_puts_off_the_deadline():
         asyncio.run(main(0))
 
 
-def test_a_cancelled_waiter_loses_no_place():
+def test_a_cancelled_waiter_loses_no_slot():
     async def main():
-        free = ["place"]
-        gate = Gate(lambda: free.pop() if free else None, free.append)
-        place = await gate.enter()
-        early, late, last = (asyncio.create_task(gate.enter()) for _ in range(3))
+        free = ["slot"]
+        slots = SlotQueue(lambda: free.pop() if free else None, free.append)
+        slot = await slots.enter()
+        early, late, last = (asyncio.create_task(slots.enter()) for _ in range(3))
         await asyncio.sleep(0)
         early.cancel()
-        gate.leave(place)
+        slots.leave(slot)
         late.cancel()
-        assert await last == "place"
+        assert await last == "slot"
 
     asyncio.run(main())
 

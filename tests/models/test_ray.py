@@ -16,7 +16,7 @@ from builders import cli, exam, row, write
 
 import medbench
 from medbench import InputError, ModelError, Ray
-from medbench.models.replicas.placement import room
+from medbench.models.replicas.placement import capacity
 
 on_ray = pytest.mark.ray
 ROWS = 24
@@ -367,4 +367,4 @@ def test_a_bad_placement(options):
 
 @pytest.mark.parametrize(("gpus", "count"), [(0, 42), (1, 5), (2, 2), (4, 0), (0.4, 8), (0.1, 32)])
 def test_room(gpus, count):
-    assert room([{"CPU": 32, "GPU": 3}, {"CPU": 2, "GPU": 2}, {"CPU": 8}, {"GPU": 8}], gpus) == count
+    assert capacity([{"CPU": 32, "GPU": 3}, {"CPU": 2, "GPU": 2}, {"CPU": 8}, {"GPU": 8}], gpus) == count

@@ -39,23 +39,23 @@ def read_response(status: int, body: bytes) -> Reply | Fault:
     document = _json(body)
     if status >= 300 or not isinstance(document, dict):
         return classify(status, body.decode(errors="replace") if document is None else document)
-    draft = _Draft()
-    if document.get("error") or not draft.add(document, "message"):
+    builder = _ReplyBuilder()
+    if document.get("error") or not builder.add(document, "message"):
         return _without_choices(status, document)
-    return draft.reply()
+    return builder.reply()
 
 
 def _read_stream(status: int, body: bytes) -> Reply | Fault:
-    draft = _Draft()
+    builder = _ReplyBuilder()
     for event in _events(body):
         if not isinstance(event, dict):
-            return Fault(Cause.PASSING, "the stream held a broken event", status)
+            return Fault(Cause.TRANSIENT, "the stream held a broken event", status)
         if event.get("error") or ("choices" not in event and "message" in event):
             return classify(status, event)
-        draft.add(event, "delta")
-    if not draft.finish:
-        return Fault(Cause.PASSING, "the stream ended with no finish reason", status)
-    return draft.reply()
+        builder.add(event, "delta")
+    if not builder.finish:
+        return Fault(Cause.TRANSIENT, "the stream ended with no finish reason", status)
+    return builder.reply()
 
 
 def _events(body: bytes) -> Iterator[Any]:
@@ -78,7 +78,7 @@ def _events(body: bytes) -> Iterator[Any]:
 def _without_choices(status: int, document: dict[str, Any]) -> Fault:
     if document.get("error") or "choices" not in document:
         return classify(status, document)
-    return Fault(Cause.PASSING, "the response had no choices", status)
+    return Fault(Cause.TRANSIENT, "the response had no choices", status)
 
 
 def _json(data: bytes) -> Any:
@@ -94,7 +94,7 @@ def _json(data: bytes) -> Any:
 
 
 @dataclass(slots=True)
-class _Draft:
+class _ReplyBuilder:
     content: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
     refusal: list[str] = field(default_factory=list)
@@ -117,7 +117,7 @@ class _Draft:
 
     def reply(self) -> Reply | Fault:
         if self.finish in _BROKEN_FINISHES:
-            return Fault(Cause.PASSING, f"the server gave up with finish reason {self.finish}", 200)
+            return Fault(Cause.TRANSIENT, f"the server gave up with finish reason {self.finish}", 200)
         text, refusal = _join(self.content), _join(self.refusal)
         stop = Stop.FILTERED if refusal and not text else _STOPS.get(self.finish, Stop.DONE)
         return Reply(

@@ -16,7 +16,7 @@ import msgspec
 from medbench.models.endpoint.address import Address
 from medbench.models.endpoint.completion import read_response
 from medbench.models.endpoint.faults import Cause, Fault
-from medbench.models.endpoint.throttle import retry_after
+from medbench.models.endpoint.rate_limits import retry_after
 from medbench.reply import Reply
 
 _FIRST_CONNECT_SECONDS = 4.0
@@ -146,4 +146,4 @@ def _connection_fault(error: Exception) -> Fault:
         return Fault(Cause.UNREACHABLE, reason.lower())
     if isinstance(error, aiohttp.ClientResponseError):
         return Fault(Cause.UNREACHABLE, "it did not answer in HTTP")
-    return Fault(Cause.PASSING, f"the connection was lost ({type(error).__name__})")
+    return Fault(Cause.TRANSIENT, f"the connection was lost ({type(error).__name__})")

@@ -3,17 +3,100 @@
 import asyncio
 import sys
 from asyncio import sleep
+from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
 
 from medbench.errors import ModelError
-from medbench.models.endpoint.faults import SET_UP, THROTTLES, Cause, Fault
-from medbench.models.endpoint.gate import Gate
-from medbench.models.endpoint.pace import Pace
-from medbench.models.endpoint.server import Place, Server, tokens_of
+from medbench.models.endpoint.address import Address
+from medbench.models.endpoint.concurrency import ConcurrencyLimit, SlotQueue, Ticket
+from medbench.models.endpoint.connection import Connection
+from medbench.models.endpoint.faults import MISCONFIGURED, RETRIED, THROTTLES, Cause, Fault
+from medbench.models.endpoint.rate_limits import RateLimiter, Throttle
 from medbench.reply import Reply
 
+_OVERLOADED = (503, 529)
+_PROMPT_TOKENS_PER_TOKEN = 20
+"""Roughly how many are read in the time that one is written."""
+_TOKENS_PER_REQUEST = 4
+"""Roughly what the round trip costs."""
+
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2.0, 30.0
+
+
+class Slot(NamedTuple):
+    server: "Server"
+    ticket: Ticket
+
+
+class Server:
+    def __init__(self, address: Address, limit: ConcurrencyLimit, timeout: float) -> None:
+        self.address = address
+        self.limit = limit
+        self.connection = Connection(address, timeout)
+        self.throttle = Throttle()
+        self.in_flight = 0
+        self.is_dropped = False
+        self._answers = _AnswerTimes(2 * limit.most)
+        self._timeout = timeout
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether a whole deadline has passed with no answer."""
+        return monotonic() - self._answers.latest >= self._timeout
+
+    def take(self) -> Slot:
+        self.in_flight += 1
+        return Slot(self, self.limit.ticket(self.in_flight))
+
+    async def post(self, body: dict[str, Any], ticket: Ticket, characters: int) -> Reply | Fault:
+        # Queueing that the adaptive limit causes must not count towards a row's deadline.
+        ahead = 0 if self.limit.is_fixed else max(self.limit.value, self.in_flight) - 1
+        began = monotonic()
+        queued = partial(self._answers.queued, began, self._answers.count + ahead)
+        outcome = await self.connection.post(body, queued)
+        if isinstance(outcome, Reply):
+            self._answers.add(now := monotonic())
+            read, written = tokens_of(outcome, characters)
+            work = _TOKENS_PER_REQUEST + read / _PROMPT_TOKENS_PER_TOKEN + written
+            self.limit.answered(ticket, now - began, work)
+        elif outcome.cause in THROTTLES or (outcome.status in _OVERLOADED and not self.limit.is_fixed):
+            self.limit.refused()
+        elif outcome.cause in RETRIED:
+            self.limit.failed(ticket)
+        return outcome
+
+
+def tokens_of(reply: Reply, characters: int) -> tuple[int, int]:
+    """The prompt's and the reply's. Where the server does not count, a character stands for a token."""
+    return (
+        reply.prompt_tokens or characters,
+        reply.completion_tokens or len(reply.text) + len(reply.reasoning),
+    )
+
+
+class _AnswerTimes:
+    """When the latest answers came."""
+
+    def __init__(self, kept: int) -> None:
+        self.count = 0
+        self._times = deque([monotonic()], maxlen=kept)
+
+    @property
+    def latest(self) -> float:
+        return self._times[-1]
+
+    def add(self, time: float) -> None:
+        self.count += 1
+        self._times.append(time)
+
+    def queued(self, began: float, last_ahead: int) -> float:
+        """The seconds that a request may have waited for the answers up to number `last_ahead`."""
+        since = max(0, self.count - last_ahead)
+        return max(0.0, self._times[-1 - since] - began) if since < len(self._times) else 0.0
+
 
 Probe = Callable[[Server], Awaitable[Fault | None]]
 """Sends a server the test prompt, and gives its fault if it has one."""
@@ -22,19 +105,19 @@ Probe = Callable[[Server], Awaitable[Fault | None]]
 class Fleet:
     """The last server is never dropped: its faults are the run's."""
 
-    def __init__(self, servers: Sequence[Server], pace: Pace | None, probe: Probe) -> None:
+    def __init__(self, servers: Sequence[Server], rate_limiter: RateLimiter | None, probe: Probe) -> None:
         self.live = list(servers)
         self.stopped = ""
         """Why nothing more may be sent."""
         self._servers = servers
-        self._pace = pace
+        self._rate_limiter = rate_limiter
         self._probe = probe
-        self._gate = Gate(self._take, self._give_back)
+        self._slots = SlotQueue(self._take, self._release)
         self._checks: dict[Server, asyncio.Task[None]] = {}
         self._revivals: dict[Server, asyncio.Task[None]] = {}
 
     @property
-    def places(self) -> int:
+    def slots(self) -> int:
         return sum(server.limit.value for server in self.live)
 
     async def close(self) -> None:
@@ -50,33 +133,33 @@ class Fleet:
     ) -> tuple[Server, dict[str, Any], Reply | Fault]:
         """The body is made last, so that it holds every change that was learnt while it waited."""
         estimate = 0.0
-        if self._pace:
-            async with self._pace.turn(characters) as estimate:
-                place = await self._gate.enter()
+        if self._rate_limiter:
+            async with self._rate_limiter.turn(characters) as estimate:
+                slot = await self._slots.enter()
         else:
-            place = await self._gate.enter()
+            slot = await self._slots.enter()
         try:
             if self.stopped:
                 raise ModelError(self.stopped)
             body = make_body()
-            outcome = await place.server.post(body, place.ticket, characters)
+            outcome = await slot.server.post(body, slot.ticket, characters)
         except BaseException:
-            self._gate.leave(place)
+            self._slots.leave(slot)
             raise
-        if self._pace:
+        if self._rate_limiter:
             tokens = sum(tokens_of(outcome, characters)) if isinstance(outcome, Reply) else 0
-            self._pace.settle(estimate, characters, tokens)
+            self._rate_limiter.settle(estimate, characters, tokens)
         if isinstance(outcome, Reply):
-            self._gate.leave(place)
+            self._slots.leave(slot)
         else:
             # A turn later, so that nobody is sent after it before the fault has been acted on.
-            asyncio.get_running_loop().call_soon(self._gate.leave, place)
-        return place.server, body, outcome
+            asyncio.get_running_loop().call_soon(self._slots.leave, slot)
+        return slot.server, body, outcome
 
     async def post_to(self, server: Server, body: dict[str, Any]) -> Reply | Fault:
-        """For a test prompt, which needs no place."""
-        if self._pace:
-            async with self._pace.turn(0):
+        """For a test prompt, which needs no slot."""
+        if self._rate_limiter:
+            async with self._rate_limiter.turn(0):
                 pass
         return await server.connection.post(body)
 
@@ -90,7 +173,7 @@ class Fleet:
         try:
             await server.throttle.wait(wait, is_for_all=is_alone)
         finally:
-            self._gate.admit()
+            self._slots.admit()
         return True
 
     async def is_dead(self, server: Server, fault: Fault) -> bool:
@@ -98,7 +181,7 @@ class Fleet:
         if server.is_dropped or len(self.live) == 1 or fault.cause in THROTTLES:
             return server.is_dropped
         is_hung = fault.cause is Cause.DEADLINE and server.is_silent
-        if is_hung or fault.cause in SET_UP or fault.cause is Cause.UNREACHABLE:
+        if is_hung or fault.cause in MISCONFIGURED or fault.cause is Cause.UNREACHABLE:
             return self.drop(server, fault)
         if server not in self._checks or self._checks[server].done():
             self._checks[server] = asyncio.create_task(self._check(server))
@@ -129,9 +212,9 @@ class Fleet:
         server.throttle.answered()
         self.live.append(server)
         _note(f"{server.address} answers again")
-        self._gate.admit()
+        self._slots.admit()
 
-    def _take(self) -> Place | None:
+    def _take(self) -> Slot | None:
         emptiest, least = None, 1.0
         for server in self.live:
             share = server.in_flight / server.limit.value
@@ -139,8 +222,8 @@ class Fleet:
                 emptiest, least = server, share
         return emptiest.take() if emptiest else None
 
-    def _give_back(self, place: Place) -> None:
-        place.server.in_flight -= 1
+    def _release(self, slot: Slot) -> None:
+        slot.server.in_flight -= 1
 
 
 def _note(text: str) -> None:

@@ -14,22 +14,17 @@ import msgspec
 from medbench.errors import InputError, ModelError
 from medbench.models.base import Model, Settings, secrets_in
 from medbench.models.endpoint.address import Address
-from medbench.models.endpoint.advice import explain
-from medbench.models.endpoint.faults import RETRIED, SET_UP, THROTTLES, Cause, Fault
-from medbench.models.endpoint.fleet import Fleet
-from medbench.models.endpoint.gate import Gate
-from medbench.models.endpoint.limit import CEILING, Limit
-from medbench.models.endpoint.pace import Pace
-from medbench.models.endpoint.request import Part, Requests, image_parts
-from medbench.models.endpoint.server import Server
-from medbench.models.endpoint.throttle import back_off
-from medbench.models.endpoint.token_limit import Room, TokenLimit
+from medbench.models.endpoint.concurrency import CEILING, ConcurrencyLimit, SlotQueue
+from medbench.models.endpoint.faults import MISCONFIGURED, RETRIED, THROTTLES, Cause, Fault, explain
+from medbench.models.endpoint.fleet import Fleet, Server
+from medbench.models.endpoint.rate_limits import RateLimiter, back_off
+from medbench.models.endpoint.request import Part, RequestBuilder, ServerLimits, TokenLimit, image_parts
 from medbench.models.threads import in_thread
 from medbench.question import Question
 from medbench.reply import Reply, Stop
 
 _ATTEMPTS = 6
-_DOUBTFUL_ATTEMPTS = 2
+_PROBE_ATTEMPTS = 2
 """For a URL that has never been reached, and for the test prompt."""
 _TEST_PROMPT = "Reply with the word OK."
 _FAILURES_BEFORE_FIRST_ANSWER = 3
@@ -39,7 +34,7 @@ _ROW_STOPS = {
     Cause.FILTERED: Stop.FILTERED,
     Cause.CUT: Stop.CUT,
     Cause.PROMPT_TOO_LONG: Stop.TOO_LONG,
-    Cause.NO_ROOM: Stop.TOO_LONG,
+    Cause.CONTEXT_EXCEEDED: Stop.TOO_LONG,
 }
 
 
@@ -79,21 +74,21 @@ class EndpointModel(Model):
         self._rates = (rpm, tpm)
         self._timeout = timeout
         self._system = settings.system or ""
-        self._requests = Requests(name, settings, stream=stream)
-        self._room = Room(settings.max_tokens)
+        self._builder = RequestBuilder(name, settings, stream=stream)
+        self._limits = ServerLimits(settings.max_tokens)
         self._is_open = False
 
     @property
     def adjustments(self) -> Sequence[str]:
-        return (*self._requests.adjustments, *self._room.adjustments)
+        return (*self._builder.adjustments, *self._limits.adjustments)
 
     async def open(self) -> None:
         servers = [
-            Server(address, Limit(self._most, is_fixed=self._is_fixed), self._timeout)
+            Server(address, ConcurrencyLimit(self._most, is_fixed=self._is_fixed), self._timeout)
             for address in self._addresses
         ]
-        self._fleet = Fleet(servers, Pace(*self._rates) if any(self._rates) else None, self._probe)
-        self._rows = Gate(self._begin_row, self._end_row)
+        self._fleet = Fleet(servers, RateLimiter(*self._rates) if any(self._rates) else None, self._probe)
+        self._rows = SlotQueue(self._begin_row, self._end_row)
         self._rows_begun = 0
         self._testing = asyncio.Lock()
         self._failures_left = _FAILURES_BEFORE_FIRST_ANSWER
@@ -112,8 +107,8 @@ class EndpointModel(Model):
             self._rows.leave(row)
 
     def _begin_row(self) -> bool | None:
-        """Spare rows fill the places of those that wait to retry. More would only hold images, or fail."""
-        if not self._is_fixed and self._rows_begun >= 2 * self._fleet.places + 2:
+        """Spare rows fill the slots of those that wait to retry. More would only hold images, or fail."""
+        if not self._is_fixed and self._rows_begun >= 2 * self._fleet.slots + 2:
             return None
         self._rows_begun += 1
         return True
@@ -140,23 +135,23 @@ class EndpointModel(Model):
             async with self._testing:
                 return
         async with self._testing:
-            server, outcome = await self._ask(_TEST_PROMPT, _DOUBTFUL_ATTEMPTS)
+            server, outcome = await self._ask(_TEST_PROMPT, _PROBE_ATTEMPTS)
             if isinstance(outcome, Fault):
                 self._give_up_on(server, outcome)
 
     async def _probe(self, server: Server) -> Fault | None:
         """Whether one of several servers works, whatever the others do."""
-        limit = TokenLimit(self._room, len(self._system) + len(_TEST_PROMPT))
+        limit = TokenLimit(self._limits, len(self._system) + len(_TEST_PROMPT))
         failures = 0
         while True:
-            body = self._requests.body(_TEST_PROMPT, limit.value)
+            body = self._builder.body(_TEST_PROMPT, limit.value)
             outcome = await self._fleet.post_to(server, body)
             if isinstance(outcome, Reply):
                 return None
-            if self._mend(outcome, _TEST_PROMPT, body, limit):
+            if self._adjust_request(outcome, _TEST_PROMPT, body, limit):
                 continue
             failures += 1
-            if outcome.cause is not Cause.PASSING or failures >= _DOUBTFUL_ATTEMPTS:
+            if outcome.cause is not Cause.TRANSIENT or failures >= _PROBE_ATTEMPTS:
                 return None if outcome.cause in _ROW_STOPS else outcome
             await back_off(outcome, failures)
 
@@ -165,16 +160,16 @@ class EndpointModel(Model):
     ) -> tuple[Server, Reply | Fault]:
         """A reply that a resume would not ask for again, or the fault that the row ended on."""
         characters = len(self._system) + len(prompt)
-        limit = TokenLimit(self._room, characters)
+        limit = TokenLimit(self._limits, characters)
         times: Counter[str] | None = None
         while True:
             server, body, outcome = await self._fleet.post(
-                lambda: self._requests.body(prompt, limit.value, images), characters
+                lambda: self._builder.body(prompt, limit.value, images), characters
             )
             if isinstance(outcome, Reply):
                 if not limit.raise_after(outcome):
                     return server, self._answered(server, outcome)
-            elif self._mend(outcome, prompt, body, limit):
+            elif self._adjust_request(outcome, prompt, body, limit):
                 continue
             elif outcome.cause in _ROW_STOPS:
                 reply = Reply(stop=_ROW_STOPS[outcome.cause], error=outcome.detail)
@@ -182,15 +177,15 @@ class EndpointModel(Model):
             elif not await self._wait_to_retry(server, outcome, times := times or Counter(), attempts):
                 return server, outcome
 
-    def _mend(self, fault: Fault, prompt: str, body: dict[str, Any], limit: TokenLimit) -> bool:
+    def _adjust_request(self, fault: Fault, prompt: str, body: dict[str, Any], limit: TokenLimit) -> bool:
         """Change the request if the server said what is wrong with it."""
         # An echoed question about body temperature does not name a parameter.
         fault = replace(fault, detail=fault.detail.replace(prompt, "") if " " in prompt else fault.detail)
-        if fault.cause is Cause.NO_ROOM:
+        if fault.cause is Cause.CONTEXT_EXCEEDED:
             return limit.lower(fault)
         # A stream has already sent its 200 when it refuses.
-        if fault.cause is Cause.REJECTED or (fault.cause is Cause.PASSING and fault.status == 200):
-            return self._requests.adjust(body, fault.detail) or limit.lower(fault)
+        if fault.cause is Cause.REJECTED or (fault.cause is Cause.TRANSIENT and fault.status == 200):
+            return self._builder.adjust(body, fault.detail) or limit.lower(fault)
         return False
 
     async def _wait_to_retry(self, server: Server, fault: Fault, times: Counter[str], attempts: int) -> bool:
@@ -198,7 +193,7 @@ class EndpointModel(Model):
             times["moved"] += 1
             # Bounded, as it may be this very row that brings each server down.
             return times["moved"] < _ATTEMPTS * len(self._addresses)
-        if fault.cause in SET_UP:
+        if fault.cause in MISCONFIGURED:
             self._stop(server, fault)
         if fault.cause in THROTTLES:
             times["throttled"] += 1
@@ -207,7 +202,7 @@ class EndpointModel(Model):
             return True
         times["failed"] += 1
         is_wrong_url = fault.cause is Cause.UNREACHABLE and not server.connection.reached
-        if is_wrong_url and times["failed"] >= _DOUBTFUL_ATTEMPTS:
+        if is_wrong_url and times["failed"] >= _PROBE_ATTEMPTS:
             self._stop(server, fault)
         if fault.cause not in RETRIED or times["failed"] >= attempts:
             return False

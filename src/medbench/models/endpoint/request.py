@@ -1,14 +1,17 @@
-"""The body of a request, and the changes to it that a server has asked for."""
+"""The body of a request, fitted to the parameters and the token limits that a server accepts."""
 
 import base64
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from medbench.errors import InputError
 from medbench.models.base import Settings
+from medbench.models.endpoint.faults import Cause, Fault
 from medbench.question import ImageLoader
+from medbench.reply import Reply, Stop
 
 Part: TypeAlias = dict[str, object]
 
@@ -35,7 +38,7 @@ _ONLY_STREAMS = re.compile(
 )
 
 
-class Requests:
+class RequestBuilder:
     """Shared by all rows. A change is never undone, so refusals may come in any order and still end."""
 
     def __init__(self, model: str, settings: Settings, *, stream: bool) -> None:
@@ -65,21 +68,21 @@ class Requests:
         messages = [*self._system, {"role": "user", "content": content}]
         return {**self._fields, "messages": messages, self._limit_field: limit}
 
-    def adjust(self, sent: dict[str, Any], complaint: str) -> bool:
+    def adjust(self, sent: dict[str, Any], message: str) -> bool:
         """Change what the server named in refusing `sent`. True if the next body will differ in that."""
-        complaint = complaint.lower()
-        if "stream" not in sent and _ONLY_STREAMS.search(complaint):
+        message = message.lower()
+        if "stream" not in sent and _ONLY_STREAMS.search(message):
             self._start_streaming()
             self._changes["stream"] = "The model only streams, so its replies were streamed."
             return True
-        if "max_tokens" in sent and names(complaint, "max_tokens") and _UNSUPPORTED.search(complaint):
+        if "max_tokens" in sent and mentions(message, "max_tokens") and _UNSUPPORTED.search(message):
             self._limit_field = "max_completion_tokens"
             self._changes["max_tokens"] = (
                 "The endpoint refused max_tokens, so max_completion_tokens was sent."
             )
             return True
         for name, sentence in _OPTIONAL.items():
-            if name in sent and names(complaint, name):
+            if name in sent and mentions(message, name):
                 self._fields.pop(name, None)
                 self._changes[name] = sentence
                 return True
@@ -98,6 +101,115 @@ def image_parts(loaders: Sequence[ImageLoader]) -> list[Part]:
     return [{"type": "image_url", "image_url": {"url": url}} for url in urls]
 
 
-def names(complaint: str, parameter: str) -> bool:
+def mentions(message: str, parameter: str) -> bool:
     """Whether the parameter is spoken of, rather than quoted as a key in an echo of the request."""
-    return re.search(rf"""\b{parameter}\b(?!\\?["']: ?[\d{{])""", complaint, re.ASCII) is not None
+    return re.search(rf"""\b{parameter}\b(?!\\?["']: ?[\d{{])""", message, re.ASCII) is not None
+
+
+_LIMIT_NAMES = ("max_tokens", "max_completion_tokens", "max_new_tokens")
+_TEMPLATE_TOKENS = 64
+
+# Each finds one figure. They only save requests: where none matches, the limit is lowered step by step.
+_CONTEXT = re.compile(
+    r"(?:context length|context window|model length|max_model_len|max_total_tokens|model token limit"
+    r"|tokens \+ `max_new_tokens` must be <=)(?: is| of| only|[ (:=])*(\d+)"
+)
+_PROMPT = re.compile(
+    r"(\d+) (?:in the messages|in your prompt|tokens from the input|`inputs` tokens)"
+    r"|(?:request has|messages resulted in|the input \(|prompt \(length) ?(\d+)"
+)
+_CAP = re.compile(r"(?:\[1, ?|at most |less than or equal to `?|<= ?|\d > )(\d+)")
+
+
+@dataclass(slots=True)
+class ServerLimits:
+    """What has been learnt of the server's limits, shared by all rows."""
+
+    wanted: int
+    cap: int | None = None
+    context: int | None = None
+    stepped_down: bool = False
+
+    @property
+    def most(self) -> int:
+        return self.cap or self.wanted
+
+    @property
+    def adjustments(self) -> list[str]:
+        lowered = f"max_tokens was lowered from {self.wanted}"
+        sentences = (
+            self.cap and f"{lowered} to {self.cap}, the most that the endpoint allows.",
+            self.context and f"{lowered} to what each prompt leaves of a context of {self.context} tokens.",
+            self.stepped_down and f"{lowered} in steps, for each prompt, until the endpoint accepted it.",
+        )
+        return [sentence for sentence in sentences if sentence]
+
+
+class TokenLimit:
+    """One row's limit. A long prompt never lowers that of another row."""
+
+    def __init__(self, limits: ServerLimits, prompt_characters: int) -> None:
+        self._limits = limits
+        self._likely_prompt = prompt_characters + _TEMPLATE_TOKENS
+        self._context = limits.context
+        self._exact = False
+        self.value = limits.most
+        if self._context and self._context > self._likely_prompt:
+            self.value = min(self.value, self._context - self._likely_prompt)
+
+    def lower(self, fault: Fault) -> bool:
+        """After a refusal: True if it was about size and a lower limit is worth trying."""
+        words = fault.detail.lower()
+        named = any(mentions(words, name) for name in _LIMIT_NAMES)
+        if not (named or fault.cause is Cause.CONTEXT_EXCEEDED or "request too large" in words):
+            return False
+        context, cap = _figure(_CONTEXT, words), _figure(_CAP, words)
+        if context:
+            return self._fit(context, _figure(_PROMPT, words))
+        if named and 0 < cap < self.value:
+            self._limits.cap = self.value = min(cap, self._limits.most)
+            return True
+        return self._step_down()
+
+    def raise_after(self, reply: Reply) -> bool:
+        """After a reply: True if an estimated limit cut it short, and the context has room for more."""
+        if self.value >= self._limits.most:
+            return False
+        if not self._context:
+            self._limits.stepped_down = True
+            return False
+        self._limits.context = self._context
+        if reply.stop is not Stop.CUT or self._exact or not reply.prompt_tokens:
+            return False
+        self._exact = True
+        before, self.value = self.value, min(self._limits.most, _left(self._context, reply.prompt_tokens))
+        return self.value > before
+
+    def _fit(self, context: int, prompt: int) -> bool:
+        if prompt >= context:
+            return False
+        self._context = context
+        fitting = _left(context, prompt) if prompt else context - self._likely_prompt
+        if not 0 < fitting < self.value:
+            self.value = min(self.value, context)
+            return self._step_down()
+        self._exact = self._exact or bool(prompt)
+        self.value = fitting
+        return True
+
+    def _step_down(self) -> bool:
+        if self.value == 1:
+            return False
+        # Longer strides near the bottom, where the prompt is most likely too long whatever the limit.
+        self.value = max(1, self.value // (2 if self.value > 512 else 8))
+        return True
+
+
+def _left(context: int, prompt: int) -> int:
+    """One to spare, as SGLang refuses a total that equals the context."""
+    return max(1, context - prompt - 1)
+
+
+def _figure(pattern: re.Pattern[str], words: str) -> int:
+    found = pattern.search(words)
+    return int(found[found.lastindex or 0][:12]) if found else 0

@@ -16,10 +16,10 @@ _SECONDS_TO_REACH = 10
 _SECONDS_TO_JOIN = 45
 
 
-class Connection:
+class ClusterConnection:
     def __init__(self, address: str) -> None:
         self._address = address
-        self._ours = False
+        self._owns_connection = False
         self._abandoned = threading.Event()
 
     async def open(self) -> None:
@@ -36,8 +36,8 @@ class Connection:
 
     def close(self) -> None:
         """A connection that the caller made stays open."""
-        if self._ours:
-            self._ours = False
+        if self._owns_connection:
+            self._owns_connection = False
             ray.shutdown()
             _let_ray_print(True)
 
@@ -52,12 +52,12 @@ class Connection:
     def _join(self) -> None:
         try:
             if self._address != AUTO:
-                # Ray itself would knock on a closed port for many minutes.
+                # Ray itself would retry a closed port for many minutes.
                 socket.create_connection(host_and_port(self._address), _SECONDS_TO_REACH).close()
             ray.init(self._address, log_to_driver=False, logging_level=logging.CRITICAL)
         except Exception as error:
             raise self._unreachable(_reason(error)) from error
-        self._ours = True
+        self._owns_connection = True
         _let_ray_print(False)
         if self._abandoned.is_set():
             self.close()

@@ -11,8 +11,8 @@ import ray
 
 from medbench.errors import ModelError
 from medbench.models.base import Model
-from medbench.models.replicas.connection import Connection
-from medbench.models.replicas.placement import Ray, room
+from medbench.models.replicas.connection import ClusterConnection
+from medbench.models.replicas.placement import Ray, capacity
 from medbench.models.replicas.replica import Replica, ReplicaLost, pickled
 from medbench.question import Question
 from medbench.reply import Reply, Stop
@@ -46,9 +46,9 @@ class ReplicatedModel(Model):
         self._payload = pickled(model)
         self._cluster = cluster
         self._wants_gpu = wants_gpu
-        self._connection = Connection(cluster.address)
+        self._connection = ClusterConnection(cluster.address)
         self._queue: asyncio.Queue[_Batch] = asyncio.Queue()
-        self._keepers: list[asyncio.Task[None]] = []
+        self._supervisors: list[asyncio.Task[None]] = []
         self._placed: set[Replica] = set()
         self._adjustments: dict[str, None] = {}
         self._loads = self._losses = self._fatal_batches = 0
@@ -66,11 +66,11 @@ class ReplicatedModel(Model):
         if gpus is None:
             gpus = int(self._wants_gpu and any(node.get("GPU") for node in nodes))
         self._gpus = gpus
-        count = self._cluster.replicas or room(nodes, gpus)
+        count = self._cluster.replicas or capacity(nodes, gpus)
         if not count:
             raise self._no_room()
         self.concurrency = count * self._calls_per_replica
-        self._keepers = [asyncio.create_task(self._keep_a_replica()) for _ in range(count)]
+        self._supervisors = [asyncio.create_task(self._supervise()) for _ in range(count)]
         self._watcher = asyncio.create_task(self._watch())
 
     async def answer(self, questions: Sequence[Question]) -> list[Reply]:
@@ -87,7 +87,7 @@ class ReplicatedModel(Model):
 
     async def close(self) -> None:
         self._closed = True
-        tasks = [*self._keepers, self._watcher] if self._keepers else []
+        tasks = [*self._supervisors, self._watcher] if self._supervisors else []
         for task in tasks:
             task.cancel()
         try:
@@ -101,17 +101,17 @@ class ReplicatedModel(Model):
 
     async def _watch(self) -> None:
         """Raises once no reply can be expected. A replica may take as long as it needs to load."""
-        keepers, seconds_empty = set(self._keepers), 0
-        while keepers and seconds_empty < _SECONDS_WITHOUT_ROOM:
-            ended, keepers = await asyncio.wait(keepers, timeout=1)
-            for keeper in ended:
-                if error := keeper.exception():
+        supervisors, seconds_empty = set(self._supervisors), 0
+        while supervisors and seconds_empty < _SECONDS_WITHOUT_ROOM:
+            ended, supervisors = await asyncio.wait(supervisors, timeout=1)
+            for supervisor in ended:
+                if error := supervisor.exception():
                     where, cause = self._cluster.address, type(error).__name__
                     raise ModelError(f"the Ray cluster at {where} failed ({cause})") from error
             seconds_empty = 0 if self._placed else seconds_empty + 1
         raise ModelError(self._start_faults[0]) if self._start_faults else self._no_room()
 
-    async def _keep_a_replica(self) -> None:
+    async def _supervise(self) -> None:
         """Replaces it when it is lost; Ray holds the new one back until there is room."""
         # A task group that is already failing swallows a cancellation.
         while not self._closed and (replica := await self._start()):

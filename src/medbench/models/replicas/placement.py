@@ -44,12 +44,12 @@ def host_and_port(address: str) -> tuple[str, int]:
     raise InputError("--ray takes auto, HOST:PORT or ray://HOST:PORT")
 
 
-def room(nodes: Iterable[Mapping[str, float]], gpus: float) -> int:
+def capacity(nodes: Iterable[Mapping[str, float]], gpus: float) -> int:
     """How many replicas of one CPU fit. None spans nodes, and a part of a GPU comes from one GPU."""
-    return sum(int(min(node.get("CPU", 0), _room_on_gpus(node.get("GPU", 0), gpus))) for node in nodes)
+    return sum(int(min(node.get("CPU", 0), _gpu_capacity(node.get("GPU", 0), gpus))) for node in nodes)
 
 
-def _room_on_gpus(present: float, each: float) -> float:
+def _gpu_capacity(present: float, each: float) -> float:
     if not each:
         return math.inf
     return present // each if each >= 1 else present * (_GPU_PARTS // round(each * _GPU_PARTS))
