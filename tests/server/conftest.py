@@ -9,7 +9,7 @@ from postgresql import fresh_database
 
 from medbench.server import accounts, tokens
 from medbench.server.app import create_app
-from medbench.server.context import Settings, open_context
+from medbench.server.context import ServerSettings, open_context
 from medbench.server.new_boards import Rules, create_board
 from medbench.server.permissions import OPERATOR
 from medbench.suites.suite import load_suite
@@ -27,7 +27,7 @@ def database():
 @pytest.fixture
 def settings():
     """No workers, so submissions stay queued. A module overrides this to have them scored."""
-    return Settings(workers=0)
+    return ServerSettings(workers=0)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from medbench.server.results import public_scores
 from medbench.server.schema import Status, Submission, Track, now
 from medbench.server.site import allowed_endpoint, set_allowed_hosts
 from medbench.server.steps.messages import Ask, Crashed, OutOfTime
-from medbench.server.steps.performing import perform
+from medbench.server.steps.processes import run_step
 from medbench.suites.suite import load_suite
 
 KEY = "sk-the-participants-own-key"
@@ -143,7 +143,7 @@ def test_the_key_is_encrypted_and_then_erased(context, endpoint, offer, caplog, 
 def test_an_echoed_key_reaches_no_backup_and_goes_with_the_job(context, endpoint, offer, tmp_path, ending):
     def cut_short(step, _):
         if isinstance(step, Ask):
-            outcome = perform(step)
+            outcome = run_step(step)
             if ending in ("scored", "scoring crashes"):
                 return outcome
         return Crashed("cut short")
@@ -163,7 +163,7 @@ def test_an_echoed_key_reaches_no_backup_and_goes_with_the_job(context, endpoint
     last_step = {"scoring crashes": Crashed("again"), "out of time": OutOfTime()}.get(ending)
     while not row_of(context, submission_id).finished_at:
         records.skip_waits(context)
-        attempts.attempt(context, submission_id, lambda step, _: last_step or perform(step))
+        attempts.attempt(context, submission_id, lambda step, _: last_step or run_step(step))
     assert row_of(context, submission_id).status == ("scored" if ending == "scored" else "failed")
     assert files_holding(context.folder, KEY.encode()) == [] and not is_backed_up("after.zip")
 

@@ -17,8 +17,7 @@ from medbench.server.quotas import quota_of
 from medbench.server.results import public_scores, unpack_draws
 from medbench.server.schema import Board, Status, Submission, Track
 from medbench.server.steps.messages import Crashed, Mark, OutOfTime
-from medbench.server.steps.performing import perform
-from medbench.server.steps.processes import perform_apart
+from medbench.server.steps.processes import run_in_subprocess, run_step
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def upload(context, owner, answers_zip):
 
 
 def here(step, _):
-    return perform(step)
+    return run_step(step)
 
 
 def test_a_worker_gives_the_scores_of_the_command_line(context, make_board, upload):
@@ -91,11 +90,11 @@ def test_an_overtaken_attempt_records_nothing(context, board, upload):
     assert (row_of(context, submission_id).overall, row_of(context, submission_id).failure) == (100, None)
 
 
-@pytest.mark.parametrize("setback", [Crashed("its process ended with status -9"), OutOfTime()])
-def test_a_setback_is_retried_after_a_wait(context, board, upload, setback, monkeypatch):
+@pytest.mark.parametrize("failure", [Crashed("its process ended with status -9"), OutOfTime()])
+def test_a_failed_attempt_is_retried_after_a_wait(context, board, upload, failure, monkeypatch):
     monkeypatch.setattr(attempts, "RETRY_SECONDS", (3600,))
     submission_id = upload(board, right=1)
-    assert attempts.attempt(context, submission_id, lambda *_: setback)
+    assert attempts.attempt(context, submission_id, lambda *_: failure)
     assert not attempts.attempt(context, submission_id, here)
     assert row_of(context, submission_id).status is Status.QUEUED
     jobs.drain(context)
@@ -124,7 +123,7 @@ def test_a_steps_process_does_not_quote_a_faulty_gold(tmp_path, capfd):
     suite.write_text('{"question": "选哪个？\\nA. 甲\\nB. 乙", "answer": "MARKER"}\n', encoding="utf-8")
     with pytest.raises(medbench.InputError, match="MARKER"):
         medbench.score(suite, suite)
-    outcome = perform_apart(Mark(1, str(suite), str(suite), "v1", [], None, None), 120, threading.Event())
+    outcome = run_in_subprocess(Mark(1, str(suite), str(suite), "v1", [], None, None), 120, threading.Event())
     assert outcome.cause.startswith("InputError at ")
     assert "MARKER" not in outcome.cause + "".join(capfd.readouterr())
 
@@ -212,4 +211,4 @@ def test_a_stopping_worker_hands_its_job_back(context, make_board, upload, tmp_p
             wait_until(lambda: judge.requests)
             assert not attempts.attempt(context, submission_id, here)
     row = row_of(context, submission_id)
-    assert (row.status, row.attempts, row.setbacks) == (Status.QUEUED, 1, 0)
+    assert (row.status, row.attempts, row.failed_attempts) == (Status.QUEUED, 1, 0)

@@ -58,7 +58,7 @@ def step_of(process):
     """The /proc folder of the one step that it is running."""
     tasks = Path(f"/proc/{process.pid}/task").iterdir()
     children = [Path("/proc", pid) for task in tasks for pid in (task / "children").read_text().split()]
-    (step,) = [child for child in children if b"steps.performing" in (child / "cmdline").read_bytes()]
+    (step,) = [child for child in children if b"steps.processes" in (child / "cmdline").read_bytes()]
     return step
 
 
@@ -109,7 +109,7 @@ def test_a_workers_job_is_taken_over(
         wait_until(lambda: is_gone(step))
         released.set()
         row = ended(context, submission_id)
-    assert (row.overall, row.attempts, row.setbacks) == (80, 2, victim == "step")
+    assert (row.overall, row.attempts, row.failed_attempts) == (80, 2, victim == "step")
 
 
 def test_a_run_against_an_endpoint_resumes_after_a_kill(

@@ -12,7 +12,7 @@ from medbench.server.context import open_context
 from medbench.server.permissions import OPERATOR
 from medbench.server.schema import Track, now
 from medbench.server.submissions import Publication
-from medbench.server.web import standings, views
+from medbench.server.web import standings
 
 PATH = "/boards/trial/leaderboard"
 
@@ -113,9 +113,9 @@ def test_pages_follow_on_and_an_export_has_them_all(stranger, field, monkeypatch
 
 
 def test_a_second_click_on_a_heading_turns_the_order_round():
-    assert views.View(page=3).sorting("safety") == "?sort=safety"
-    assert views.View(sort="safety").sorting("safety") == "?sort=safety&order=ascending"
-    assert views.View(sort="safety", order="ascending").sorting("overall") == "?"
+    assert standings.View(page=3).sorting("safety") == "?sort=safety"
+    assert standings.View(sort="safety").sorting("safety") == "?sort=safety&order=ascending"
+    assert standings.View(sort="safety", order="ascending").sorting("overall") == "?"
 
 
 def test_every_change_shows_at_once_even_from_another_process(stranger, context, database, owner, enter):

@@ -5,7 +5,7 @@ import pytest
 
 from medbench.scoring.results import Score
 from medbench.server.results import OVERALL
-from medbench.server.web.ranking import Entry, is_ahead, rank
+from medbench.server.web.ranking import LeaderboardEntry, is_ahead, rank
 
 SHARED = np.random.default_rng(0).normal(0, 3, 2000)
 """How hard each resample's questions are, which moves every model alike."""
@@ -19,7 +19,7 @@ def entry(name, score, half=6.0, own_noise=None, signature="s", datasets=("MedSa
         draws[OVERALL] = (score + SHARED + noise).astype(np.float32)
     figures = dict.fromkeys((OVERALL, "safety", "knowledge", *datasets), figure)
     when = datetime(2025, 1, 1, tzinfo=UTC)
-    return Entry(0, name, "", None, True, when, signature, False, figures, draws)
+    return LeaderboardEntry(0, name, "", None, True, when, signature, False, figures, draws)
 
 
 def told(entries, figure=OVERALL):

@@ -8,7 +8,7 @@ from server.visitors import Visitor, add_result
 
 from medbench.reports.html import wording
 from medbench.server import accounts, boards, site, submissions
-from medbench.server.context import Settings
+from medbench.server.context import ServerSettings
 from medbench.server.permissions import OPERATOR
 from medbench.server.refusals import Why
 from medbench.server.web import rendering
@@ -19,7 +19,7 @@ MOST_BYTES = 200_000
 
 @pytest.fixture
 def settings():
-    return Settings(workers=0, max_upload_bytes=MOST_BYTES)
+    return ServerSettings(workers=0, max_upload_bytes=MOST_BYTES)
 
 
 @pytest.fixture
@@ -103,7 +103,9 @@ def test_cookies_and_headers(client, owner, password, scheme):
 def test_a_form_needs_this_browser_s_token_and_this_site(stranger, member):
     for token in ("", "令牌", stranger.csrf()):
         assert member.post("/logout", data={"csrf": token}).status_code == 403
-    foreign = member.post("/logout", data={"csrf": member.csrf()}, headers={"Sec-Fetch-Site": "same-site"})
+    foreign = member.post(
+        "/logout", data={"csrf": member.csrf()}, headers={"Sec-Fetch-SiteSettings": "same-site"}
+    )
     assert foreign.status_code == 403
     assert member.get("/account").status_code == 200
 

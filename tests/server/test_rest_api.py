@@ -12,8 +12,8 @@ from server.visitors import add_result
 from sqlalchemy import update
 
 import medbench
-from medbench.server import boards, check_process, jobs, site, submissions
-from medbench.server.context import Settings
+from medbench.server import boards, jobs, site, submissions, upload_check
+from medbench.server.context import ServerSettings
 from medbench.server.permissions import OPERATOR
 from medbench.server.schema import Submission, now
 
@@ -27,7 +27,7 @@ PUBLICATION = {
 
 @pytest.fixture
 def settings():
-    return Settings(workers=0, max_upload_bytes=200_000)
+    return ServerSettings(workers=0, max_upload_bytes=200_000)
 
 
 @pytest.fixture
@@ -107,8 +107,8 @@ def test_the_check_needs_no_key_and_outlives_its_process(api, context, board, an
     content = answers_zip(board)
     context.key_of(board).rename(context.folder / "elsewhere")
     assert upload(api, content).status_code == 202
-    check_process.checker._process.kill()
-    check_process.checker._process.wait()
+    upload_check.checker._process.kill()
+    upload_check.checker._process.wait()
     assert upload(api, content).status_code == 202
 
 
@@ -132,8 +132,8 @@ def test_twenty_uploads_at_once_against_a_quota_of_five(
 ):
     content = answers_zip(make_board(**{"daily_quota": 99, "total_quota": 99, quota: 5}))
     # Checks take turns, which would hide a race. All twenty go on from theirs together.
-    together, check = threading.Barrier(20, timeout=60), check_process.checker.check
-    monkeypatch.setattr(check_process.checker, "check", lambda *given: (check(*given), together.wait())[0])
+    together, check = threading.Barrier(20, timeout=60), upload_check.checker.check
+    monkeypatch.setattr(upload_check.checker, "check", lambda *given: (check(*given), together.wait())[0])
     with ThreadPoolExecutor(20) as pool:
         statuses = Counter(pool.map(lambda _: upload(api, content).status_code, range(20)))
     assert statuses == {202: 5, 429: 15}

@@ -24,9 +24,9 @@ def serve(
 ) -> None:
     """Host boards with hidden answers, submissions and a leaderboard."""
     require_server()
+    from medbench.server import app
     from medbench.server import demo as demo_site
-    from medbench.server import serving
-    from medbench.server.context import Settings
+    from medbench.server.context import ServerSettings
     from medbench.suites.limits import MB
 
     if demo and (data != DATA or database or not workers):
@@ -34,10 +34,10 @@ def serve(
     # The default action would skip the cleaning up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        listener = stack.enter_context(serving.listen(host, port))
+        listener = stack.enter_context(app.listen(host, port))
         if demo:
             data = stack.enter_context(tempfile.TemporaryDirectory(prefix="medbench-demo-"))
-        settings = Settings(max_upload_bytes=max_upload * MB, workers=workers)
+        settings = ServerSettings(max_upload_bytes=max_upload * MB, workers=workers)
         context = stack.enter_context(opened(data, database, may_be_new=True, settings=settings))
         if demo:
             tell("note", "scoring the demo's entries; the site is deleted when the server stops")
@@ -46,5 +46,5 @@ def serve(
             )
         if listener.getsockname()[0] not in ("127.0.0.1", "::1"):
             tell("warning", "this is plain HTTP, so passwords can be read on the way; put it behind TLS")
-        print(f"Serving {context.folder} at {serving.url_of(listener)}", flush=True)
-        serving.serve(context, listener)
+        print(f"Serving {context.folder} at {app.url_of(listener)}", flush=True)
+        app.serve(context, listener)

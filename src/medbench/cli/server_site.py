@@ -10,7 +10,7 @@ from typer import Option
 from medbench.errors import InputError
 
 if TYPE_CHECKING:
-    from medbench.server.context import Context, Settings
+    from medbench.server.context import Context, ServerSettings
 
 DATA = "medbench-data"
 _EXTRA = (
@@ -42,7 +42,7 @@ def require_server() -> None:
 
 @contextmanager
 def opened(
-    data: str, database: str | None, *, may_be_new: bool = False, settings: "Settings | None" = None
+    data: str, database: str | None, *, may_be_new: bool = False, settings: "ServerSettings | None" = None
 ) -> Iterator["Context"]:
     require_server()
     from medbench.server.context import BOARDS, open_context

@@ -50,7 +50,7 @@ def sign_up(context: Context, name: str, password: str, invitation: str | None =
     password_hash = hash_password(password)
     with context.sessions.begin() as session:
         if invitation:
-            _spend(session, invitation, Purpose.INVITATION)
+            _redeem(session, invitation, Purpose.INVITATION)
         return _add_user(session, name, password_hash)
 
 
@@ -92,7 +92,7 @@ def start_reset(context: Context, actor: User | None, name: str) -> str:
 def finish_reset(context: Context, code: str, password: str) -> User:
     password_hash = hash_password(password)
     with context.sessions.begin() as session:
-        user = session.get_one(User, _spend(session, code, Purpose.RESET))
+        user = session.get_one(User, _redeem(session, code, Purpose.RESET))
         user.password_hash = password_hash
         session.execute(delete(LoginAttempt).where(LoginAttempt.name_digest == digest(user.name)))
         return user
@@ -117,7 +117,7 @@ def _issue(session: Session, purpose: Purpose, user_id: int | None) -> str:
     return code
 
 
-def _spend(session: Session, code: str, purpose: Purpose) -> int | None:
+def _redeem(session: Session, code: str, purpose: Purpose) -> int | None:
     spent = session.execute(
         delete(Code)
         .where(Code.digest == digest(code.strip()), Code.purpose == purpose, Code.expires_at > now())

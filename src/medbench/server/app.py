@@ -1,21 +1,28 @@
-"""Puts the web application together."""
+"""Puts the web application together, and runs it on a port."""
 
+import os
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
+from yarl import URL
 
+from medbench.errors import InputError
 from medbench.server import api, jobs, web
-from medbench.server.body_limit import BodyLimit
 from medbench.server.context import Context
+from medbench.server.middleware import BodyLimit, SecurityHeaders
 from medbench.server.refusals import Refusal, Why
 from medbench.server.site import site_of
 
 _WHY_OF_STATUS = {404: Why.NOT_FOUND, 413: Why.TOO_LARGE}
+
+_SHUTDOWN_SECONDS = 10
 
 
 def create_app(context: Context) -> FastAPI:
@@ -36,7 +43,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.state.leaderboards = web.Leaderboards(context)
     app.add_middleware(BodyLimit, upload_bytes=context.settings.max_upload_bytes)
-    app.add_middleware(web.SecurityHeaders)
+    app.add_middleware(SecurityHeaders)
     for kind in (Refusal, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     app.add_api_route("/health", _health)
@@ -77,3 +84,34 @@ def _as_refusal(error: Exception) -> Refusal:
     # FastAPI's own answer repeats the input, with any password or key in it.
     reasons = [f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()]
     return Refusal(Why.INVALID, "the request is malformed", reasons)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
+    # asyncio leaves this unset on a socket that it did not make, which delays every reply by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return str(URL.build(scheme="http", host=host, port=port))
+
+
+def serve(context: Context, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        create_app(context),
+        log_level="warning",
+        # Invitations and password resets travel in URLs.
+        access_log=False,
+        server_header=False,
+        lifespan="on",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    uvicorn.Server(config).run([listener])

@@ -18,7 +18,7 @@ from medbench.server.schema import Base, Board, LoginAttempt, Submission, User, 
 from medbench.server.steps.messages import ALL_ASKED, RUN
 from medbench.suites.atomic import replacing
 
-_PASSING_TABLES = (WebSession.__tablename__, LoginAttempt.__tablename__)
+_TRANSIENT_TABLES = (WebSession.__tablename__, LoginAttempt.__tablename__)
 _BATCH_ROWS = 200
 
 
@@ -88,7 +88,7 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
 def _copy_rows(source: Connection, target: Connection) -> None:
     for table in Base.metadata.sorted_tables:
         target.execute(table.delete())
-        if table.name not in _PASSING_TABLES:
+        if table.name not in _TRANSIENT_TABLES:
             for rows in source.execute(table.select()).mappings().partitions(_BATCH_ROWS):
                 target.execute(table.insert(), [dict(row) for row in rows])
 

@@ -1,11 +1,12 @@
 """Boards, and who may see them. One that has not opened is the organiser's alone."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from sqlalchemy import select
 
-from medbench.catalog import LAYOUTS
+from medbench.catalog import DATASETS, LAYOUTS, datasets_of, parts_of
 from medbench.graders.judge import Judge
 from medbench.models.choice import Endpoint
 from medbench.server.context import QUESTIONS_ZIP, Context
@@ -52,6 +53,16 @@ def close_board(context: Context, actor: User | None, slug: str) -> Board:
 def judge_of(board: Board) -> Judge | None:
     """Its key comes from JUDGE_API_KEY when it is asked."""
     return Judge(board.judge_model, Endpoint(base_url=board.judge_base_url)) if board.judge_model else None
+
+
+def absent_datasets(board: Board) -> list[str]:
+    """Those of its edition that the board lacks, in whole or in part."""
+    tracks = Counter(DATASETS[name].track for name in board.datasets)
+    return [
+        one.name
+        for one in datasets_of(board.edition, max(tracks, key=tracks.__getitem__))
+        if any(part.name not in board.datasets for part in parts_of(one.name) or [one])
+    ]
 
 
 def _sees(actor: User | None, board: Board) -> bool:

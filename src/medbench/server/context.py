@@ -23,12 +23,12 @@ from medbench.suites.limits import MB
 BOARDS, SUBMISSIONS = "boards", "submissions"
 QUESTIONS_ZIP, UPLOAD = "questions.zip", "submission.zip"
 _SECRET_FILE, _SECRET_BYTES = "secret", 32
-_POSTGRESQL_MARK = "uses-postgresql"
+_POSTGRESQL_MARKER = "uses-postgresql"
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Of this process. The organiser's lasting settings are in `schema.Site`."""
+class ServerSettings:
+    """Of this process. The organiser's lasting settings are in `schema.SiteSettings`."""
 
     max_upload_bytes: int = 50 * MB
     workers: int = 1
@@ -40,7 +40,7 @@ class Context:
     folder: Path
     engine: Engine
     sessions: sessionmaker[Session]
-    settings: Settings
+    settings: ServerSettings
     secret: bytes = field(repr=False)
 
     @property
@@ -65,7 +65,7 @@ class Context:
 
 @contextmanager
 def open_context(
-    folder: Path, database: str | None = None, settings: Settings | None = None
+    folder: Path, database: str | None = None, settings: ServerSettings | None = None
 ) -> Iterator[Context]:
     """Makes the folder and the tables if they are missing."""
     folder = folder.resolve()
@@ -81,9 +81,9 @@ def open_context(
     engine = connect(url)
     try:
         if database:
-            (folder / _POSTGRESQL_MARK).touch()
+            (folder / _POSTGRESQL_MARKER).touch()
         sessions = sessionmaker(engine, expire_on_commit=False)
-        yield Context(folder, engine, sessions, settings or Settings(), secret)
+        yield Context(folder, engine, sessions, settings or ServerSettings(), secret)
     finally:
         engine.dispose()
 
@@ -94,7 +94,7 @@ def _ensure_same_kind(folder: Path, is_postgresql: bool) -> None:
         raise InputError(
             f"{folder}: this site is in SQLite; to move it, back up and restore into a new folder"
         )
-    if not is_postgresql and (folder / _POSTGRESQL_MARK).exists():
+    if not is_postgresql and (folder / _POSTGRESQL_MARKER).exists():
         raise InputError(f"{folder}: this site is in PostgreSQL; give --database or set MEDBENCH_DATABASE")
 
 

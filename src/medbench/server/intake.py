@@ -10,13 +10,13 @@ from typing import BinaryIO
 
 from medbench.server import jobs
 from medbench.server.boards import get_board
-from medbench.server.check_process import checker
 from medbench.server.context import Context, sync
 from medbench.server.permissions import lock_user, signed_in
 from medbench.server.quotas import ensure_may_submit
 from medbench.server.refusals import Refusal, Why, checked_line
 from medbench.server.schema import Board, Submission, Track, User
 from medbench.server.site import allowed_endpoint
+from medbench.server.upload_check import checker
 from medbench.suites.limits import MB
 
 _UNPACKED_PER_UPLOADED = 5

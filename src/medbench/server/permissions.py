@@ -1,4 +1,4 @@
-"""Who is asking. None is a stranger."""
+"""Who is asking. None is an anonymous visitor."""
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session

@@ -32,7 +32,7 @@ class Purpose(StrEnum):
     RESET = "reset"
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """Stored as UTC without a zone, which is all that SQLite can keep."""
 
     impl = DateTime
@@ -45,7 +45,7 @@ class Moment(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
-def _words(choices: type[StrEnum]) -> Enum:
+def _enum(choices: type[StrEnum]) -> Enum:
     return Enum(choices, native_enum=False, length=16, values_callable=lambda all: [one.value for one in all])
 
 
@@ -60,16 +60,16 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar[dict[Any, Any]] = {
-        datetime: Moment,
+        datetime: UtcDateTime,
         dict[str, Any]: JSON(none_as_null=True),
         list[str]: JSON(none_as_null=True),
-        Track: _words(Track),
-        Status: _words(Status),
-        Purpose: _words(Purpose),
+        Track: _enum(Track),
+        Status: _enum(Status),
+        Purpose: _enum(Purpose),
     }
 
 
-class Site(Base):
+class SiteSettings(Base):
     """The organiser's settings: one row."""
 
     __tablename__ = "site"
@@ -172,7 +172,7 @@ class Board(Base):
 
 
 class Submission(Base):
-    """The truth about a submission. The queue only says when to look at it."""
+    """The source of truth for a job. The queue only says when to look at it."""
 
     __tablename__ = "submissions"
     __table_args__ = (Index(None, "board_id", "track", "published_at"),)
@@ -189,8 +189,8 @@ class Submission(Base):
 
     status: Mapped[Status] = mapped_column(default=Status.QUEUED, index=True)
     attempts: Mapped[int] = mapped_column(default=0)
-    setbacks: Mapped[int] = mapped_column(default=0)
-    """The attempts that went wrong, as against those cut short by the worker's end."""
+    failed_attempts: Mapped[int] = mapped_column("setbacks", default=0)
+    """Without those that were cut short because their worker stopped."""
     is_refunded: Mapped[bool] = mapped_column(default=False)
     """Whether it failed in a way that uses no quota."""
     created_at: Mapped[datetime] = mapped_column(default=now)

@@ -8,27 +8,27 @@ from yarl import URL
 from medbench.server.context import Context
 from medbench.server.permissions import organiser
 from medbench.server.refusals import Refusal, Why
-from medbench.server.schema import Site, User
+from medbench.server.schema import SiteSettings, User
 
 _LONGEST_URL = 500
 
 
-def site_of(context: Context) -> Site:
+def site_of(context: Context) -> SiteSettings:
     with context.sessions() as session:
-        return session.get_one(Site, 1)
+        return session.get_one(SiteSettings, 1)
 
 
 def set_open_signup(context: Context, actor: User | None, is_open: bool) -> None:
     organiser(actor)
     with context.sessions.begin() as session:
-        session.execute(update(Site).values(open_signup=is_open))
+        session.execute(update(SiteSettings).values(open_signup=is_open))
 
 
 def set_allowed_hosts(context: Context, actor: User | None, hosts: Iterable[str]) -> None:
     organiser(actor)
     allowed = sorted({_host_entry(host) for host in hosts})
     with context.sessions.begin() as session:
-        session.execute(update(Site).values(allowed_hosts=allowed))
+        session.execute(update(SiteSettings).values(allowed_hosts=allowed))
 
 
 def allowed_endpoint(context: Context, base_url: str) -> str:

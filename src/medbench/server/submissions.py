@@ -66,7 +66,7 @@ def get_entry(context: Context, submission_id: int) -> Submission:
 
 
 def publish(context: Context, actor: User | None, submission_id: int, publication: Publication) -> Submission:
-    submission = _changeable(context, actor, submission_id)
+    submission = _editable(context, actor, submission_id)
     if submission.status is not Status.SCORED:
         raise Refusal(Why.NOT_SCORED, "only a scored submission can be published")
     billions = publication.parameters_billions
@@ -84,14 +84,14 @@ def publish(context: Context, actor: User | None, submission_id: int, publicatio
 
 
 def unpublish(context: Context, actor: User | None, submission_id: int) -> Submission:
-    return _change(context, _changeable(context, actor, submission_id), published_at=None)
+    return _change(context, _editable(context, actor, submission_id), published_at=None)
 
 
 def set_hidden(context: Context, actor: User | None, submission_id: int, is_hidden: bool) -> Submission:
     return _change(context, get_submission(context, organiser(actor), submission_id), is_hidden=is_hidden)
 
 
-def _changeable(context: Context, actor: User | None, submission_id: int) -> Submission:
+def _editable(context: Context, actor: User | None, submission_id: int) -> Submission:
     submission = get_submission(context, actor, submission_id)
     if submission.user_id != signed_in(actor).id:
         raise Refusal(Why.FORBIDDEN, "only its owner may publish or withdraw a submission")

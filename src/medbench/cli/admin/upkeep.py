@@ -35,9 +35,9 @@ def worker(
 ) -> None:
     """Score submissions beside the server, until stopped."""
     from medbench.server import jobs
-    from medbench.server.context import Settings
+    from medbench.server.context import ServerSettings
 
-    with opened(data, database, settings=Settings(workers=workers)) as context:
+    with opened(data, database, settings=ServerSettings(workers=workers)) as context:
         jobs.work(context)
 
 

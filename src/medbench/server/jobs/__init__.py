@@ -1,7 +1,7 @@
 """Background jobs: asking a participant's endpoint, and scoring.
 
-The submission's row is the truth, and the queue only says when to look at it. A worker is a few light threads
-that keep the rows; the heavy steps run in processes of their own.
+The submission's row is the source of truth, and the queue only says when to look at it. A worker is a few
+light threads that keep the rows; the heavy steps run in processes of their own.
 """
 
 from medbench.server.jobs.queue import enqueue

@@ -18,29 +18,28 @@ from medbench.server.steps.messages import (
     ALL_ASKED,
     RUN,
     Ask,
-    Asked,
     Crashed,
     Mark,
     Marked,
-    Outcome,
     OutOfTime,
+    RunCounts,
     Step,
+    StepResult,
 )
-from medbench.server.steps.performing import without_text
-from medbench.server.steps.processes import Interrupted
+from medbench.server.steps.processes import Interrupted, error_location
 
 RETRY_SECONDS = (2, 20, 120)
-"""The wait after each setback. The next one is the last."""
+"""The wait after each failed attempt. One more failure ends the job."""
 MOST_ATTEMPTS = 25
 """Ends even a job that takes its worker down each time."""
 ASKING_TIME = timedelta(hours=12)
 """From the first attempt's start."""
 MARKING_TIME = timedelta(hours=6)
 
-Performer: TypeAlias = Callable[[Step, float], Outcome]
-"""Takes a step within so many seconds."""
+StepRunner: TypeAlias = Callable[[Step, float], StepResult]
+"""Runs a step with a timeout in seconds."""
 
-_OUR_FAULT = "the server could not score it; tell the organiser"
+_INTERNAL_ERROR = "the server could not score it; tell the organiser"
 
 _log = logging.getLogger(__name__)
 
@@ -52,8 +51,8 @@ class _Failed(Exception):
         self.reason, self.is_refunded = reason, is_refunded
 
 
-def attempt(context: Context, submission_id: int, perform: Performer) -> bool:
-    """False if it is finished, not yet due, or in another worker's hands."""
+def attempt(context: Context, submission_id: int, run_step: StepRunner) -> bool:
+    """False if it is finished, not yet due, or locked by another worker."""
     with context.sessions() as session:
         found = session.get(Submission, submission_id)
     if found is None:
@@ -66,53 +65,53 @@ def attempt(context: Context, submission_id: int, perform: Performer) -> bool:
     with held:
         submission = records.begin_attempt(context, submission_id)
         if submission is not None:
-            _carry_out(context, submission, perform)
+            _run_attempt(context, submission, run_step)
     return submission is not None
 
 
-def _carry_out(context: Context, submission: Submission, perform: Performer) -> None:
+def _run_attempt(context: Context, submission: Submission, run_step: StepRunner) -> None:
     try:
-        outcome = _outcome(context, submission, perform)
+        result = _run_steps(context, submission, run_step)
     except Interrupted:
-        records.hand_back(context, submission)
+        records.requeue(context, submission)
     except _Failed as failed:
         _log.warning("submission %d failed: %s", submission.id, failed.reason)
         records.record_failure(context, submission, failed.reason, is_refunded=failed.is_refunded)
     except Exception as error:
-        _settle(context, submission, Crashed(without_text(error)))
+        _record(context, submission, Crashed(error_location(error)))
     else:
-        _settle(context, submission, outcome)
+        _record(context, submission, result)
 
 
-def _settle(context: Context, submission: Submission, outcome: Outcome) -> None:
-    may_retry = submission.setbacks < len(RETRY_SECONDS)
-    if isinstance(outcome, Marked) and not outcome.is_mendable:
-        records.record_scores(context, submission, outcome)
+def _record(context: Context, submission: Submission, result: StepResult) -> None:
+    may_retry = submission.failed_attempts < len(RETRY_SECONDS)
+    if isinstance(result, Marked) and not result.is_mendable:
+        records.record_scores(context, submission, result)
         return
-    _log.warning("submission %d, attempt %d: %s", submission.id, submission.attempts, _setback(outcome))
+    _log.warning("submission %d, attempt %d: %s", submission.id, submission.attempts, _cause(result))
     if may_retry:
-        records.retry_later(context, submission, RETRY_SECONDS[submission.setbacks])
+        records.retry_later(context, submission, RETRY_SECONDS[submission.failed_attempts])
     else:
-        records.record_failure(context, submission, _OUR_FAULT, is_refunded=True)
+        records.record_failure(context, submission, _INTERNAL_ERROR, is_refunded=True)
 
 
-def _setback(outcome: Outcome) -> str:
-    if isinstance(outcome, Crashed):
-        return outcome.cause
-    return "out of time" if isinstance(outcome, OutOfTime) else "the judge left rows without a reply"
+def _cause(result: StepResult) -> str:
+    if isinstance(result, Crashed):
+        return result.cause
+    return "out of time" if isinstance(result, OutOfTime) else "the judge left rows without a reply"
 
 
-def _outcome(context: Context, submission: Submission, perform: Performer) -> Outcome:
+def _run_steps(context: Context, submission: Submission, run_step: StepRunner) -> StepResult:
     if submission.attempts > MOST_ATTEMPTS:
-        raise _Failed(_OUR_FAULT, is_refunded=True)
+        raise _Failed(_INTERNAL_ERROR, is_refunded=True)
     board, folder = submission.board, context.submission_folder(submission)
     suite, answers = context.key_of(board), context.upload_of(submission)
     if submission.track is Track.API:
         suite, answers = folder / KEY, folder / RUN
-        # So that a retry of the scoring owes nothing to the endpoint, its key or its deadline.
+        # So that a retry of the scoring needs neither the endpoint nor its key, and ignores its deadline.
         if not (folder / ALL_ASKED).exists():
-            if isinstance(outcome := _ask(context, submission, perform), Crashed):
-                return outcome
+            if isinstance(result := _ask(context, submission, run_step), Crashed):
+                return result
             (folder / ALL_ASKED).touch()
     step = Mark(
         submission_id=submission.id,
@@ -123,29 +122,29 @@ def _outcome(context: Context, submission: Submission, perform: Performer) -> Ou
         judge=board.judge_model,
         judge_url=board.judge_base_url,
     )
-    return perform(step, MARKING_TIME.total_seconds())
+    return run_step(step, MARKING_TIME.total_seconds())
 
 
-def _ask(context: Context, submission: Submission, perform: Performer) -> Outcome:
+def _ask(context: Context, submission: Submission, run_step: StepRunner) -> StepResult:
     assert submission.started_at
     seconds = (submission.started_at + ASKING_TIME - now()).total_seconds()
     if seconds <= 0:
         raise _Failed("the server was stopped until the run's time was up", is_refunded=True)
-    outcome = perform(_ask_step(context, submission), seconds)
-    if isinstance(outcome, OutOfTime):
+    result = run_step(_ask_step(context, submission), seconds)
+    if isinstance(result, OutOfTime):
         hours = ASKING_TIME / timedelta(hours=1)
         raise _Failed(
             f"the endpoint did not answer every question within {hours:g} hours",
             # After a restart, some of that time was lost by us.
             is_refunded=submission.attempts > 1,
         )
-    if isinstance(outcome, Asked) and outcome.unanswered:
+    if isinstance(result, RunCounts) and result.unanswered:
         raise _Failed(
-            f"the endpoint left {outcome.unanswered:,} of {outcome.rows:,} rows unanswered; "
+            f"the endpoint left {result.unanswered:,} of {result.rows:,} rows unanswered; "
             "try its address, model name and key with `medbench run sample`",
-            is_refunded=not outcome.has_begun,
+            is_refunded=not result.has_begun,
         )
-    return outcome
+    return result
 
 
 def _ask_step(context: Context, submission: Submission) -> Ask:

@@ -1,6 +1,6 @@
 """Every change that a job makes to its submission's row.
 
-An attempt's number is its licence to write: once another has begun, or the job has ended, it changes nothing.
+An attempt's number is a fencing token: once another has begun, or the job has ended, it changes nothing.
 """
 
 import shutil
@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, func, literal, select, update
 
 from medbench.server.context import Context, sync
 from medbench.server.results import OVERALL
-from medbench.server.schema import Moment, Status, Submission, Track, now
+from medbench.server.schema import Status, Submission, Track, UtcDateTime, now
 from medbench.server.steps.messages import ALL_ASKED, RUN, Marked
 
 _UNFINISHED = Submission.status.in_([Status.QUEUED, Status.RUNNING])
@@ -39,7 +39,7 @@ def begin_attempt(context: Context, submission_id: int) -> Submission | None:
             .values(
                 status=Status.RUNNING,
                 attempts=Submission.attempts + 1,
-                started_at=func.coalesce(Submission.started_at, literal(now(), Moment)),
+                started_at=func.coalesce(Submission.started_at, literal(now(), UtcDateTime)),
                 retry_at=None,
             )
             .returning(Submission.id)
@@ -47,13 +47,15 @@ def begin_attempt(context: Context, submission_id: int) -> Submission | None:
         return None if begun is None else session.get_one(Submission, submission_id)
 
 
-def hand_back(context: Context, attempt: Submission) -> None:
+def requeue(context: Context, attempt: Submission) -> None:
     _write(context, attempt, status=Status.QUEUED)
 
 
 def retry_later(context: Context, attempt: Submission, seconds: float) -> None:
     retry_at = now() + timedelta(seconds=seconds)
-    _write(context, attempt, status=Status.QUEUED, setbacks=attempt.setbacks + 1, retry_at=retry_at)
+    _write(
+        context, attempt, status=Status.QUEUED, failed_attempts=attempt.failed_attempts + 1, retry_at=retry_at
+    )
 
 
 def record_scores(context: Context, attempt: Submission, marked: Marked) -> None:
@@ -83,7 +85,7 @@ def _is_due() -> ColumnElement[bool]:
 
 
 def _end(context: Context, attempt: Submission, **values: Any) -> None:
-    """The key goes in the statement that ends the job, so that no crash can come between the two."""
+    """The key is erased in the statement that ends the job, so that no crash can come between the two."""
     if attempt.endpoint_key:
         _erase_run(context, attempt)
     _write(context, attempt, finished_at=now(), endpoint_key=None, **values)

@@ -12,8 +12,7 @@ from medbench.server.jobs import records
 from medbench.server.jobs.attempts import attempt
 from medbench.server.jobs.queue import Queue
 from medbench.server.schema import Track
-from medbench.server.steps.performing import perform, without_text
-from medbench.server.steps.processes import perform_apart
+from medbench.server.steps.processes import error_location, run_in_subprocess, run_step
 
 _POLL_SECONDS = 0.2
 _SWEEP_SECONDS = 2.0
@@ -28,7 +27,7 @@ def running(context: Context) -> Iterator[None]:
     stopping = threading.Event()
     loops = [_sweep, *[_consume] * context.settings.workers] if context.settings.workers else []
     threads = [
-        threading.Thread(target=_keep_up, args=(loop, context, track, stopping), daemon=True)
+        threading.Thread(target=_restart_on_error, args=(loop, context, track, stopping), daemon=True)
         for track in Track
         for loop in loops
     ]
@@ -43,7 +42,7 @@ def running(context: Context) -> Iterator[None]:
 
 
 def work(context: Context) -> None:
-    """Until Ctrl-C or SIGTERM, which hand the jobs in progress back."""
+    """Until Ctrl-C or SIGTERM, which requeue the jobs in progress."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), running(context):
         threading.Event().wait()
@@ -55,22 +54,22 @@ def drain(context: Context) -> None:
     while has_worked:
         records.skip_waits(context)
         due = [one for track in Track for one in records.due(context, track)]
-        has_worked = sum(attempt(context, one, lambda step, _: perform(step)) for one in due) > 0
+        has_worked = sum(attempt(context, one, lambda step, _: run_step(step)) for one in due) > 0
 
 
-def _keep_up(
+def _restart_on_error(
     loop: Callable[[Context, Queue, Track, threading.Event], None],
     context: Context,
     track: Track,
     stopping: threading.Event,
 ) -> None:
-    """Outlasts a database that is away for a while."""
+    """Survives a database outage."""
     while not stopping.is_set():
         try:
             with closing(Queue(context, track)) as queue:
                 loop(context, queue, track, stopping)
         except Exception as error:
-            _log.warning("the %s queue will be tried again: %s", track, without_text(error))
+            _log.warning("the %s queue will be tried again: %s", track, error_location(error))
             stopping.wait(_SECONDS_AFTER_ERROR)
 
 
@@ -80,7 +79,7 @@ def _consume(context: Context, queue: Queue, _: Track, stopping: threading.Event
         if submission_id is None:
             stopping.wait(_POLL_SECONDS)
         else:
-            attempt(context, submission_id, partial(perform_apart, stopping=stopping))
+            attempt(context, submission_id, partial(run_in_subprocess, stopping=stopping))
 
 
 def _sweep(context: Context, queue: Queue, track: Track, stopping: threading.Event) -> None:

@@ -9,7 +9,7 @@ from medbench.models.base import DEFAULT_MAX_TOKENS
 from medbench.models.choice import Endpoint
 from medbench.running.jobs import remaining
 from medbench.running.runner import run
-from medbench.server.steps.messages import RUN, Ask, Asked
+from medbench.server.steps.messages import RUN, Ask, RunCounts
 from medbench.suites.run_format import read_journal
 from medbench.suites.suite import load_suite
 
@@ -19,7 +19,7 @@ _CONCURRENCY = 8
 """Fixed, so that a site never floods a participant's endpoint."""
 
 
-def ask(step: Ask) -> Asked:
+def ask(step: Ask) -> RunCounts:
     folder = Path(step.folder)
     if not (folder / QUESTIONS).exists() or not (folder / KEY).exists():
         build(load_suite(step.suite), folder, step.seed)
@@ -30,7 +30,7 @@ def ask(step: Ask) -> Asked:
             if _ask_once(folder, step.model, endpoint):
                 break
     questions, journal = load_suite(folder / QUESTIONS), read_journal(folder / RUN)
-    return Asked(
+    return RunCounts(
         rows=questions.row_count,
         unanswered=len(remaining(questions, journal, DEFAULT_MAX_TOKENS)),
         has_begun=bool(journal.entries),

@@ -1,6 +1,6 @@
 """The heavy steps of a job, as messages to and from the process that takes them.
 
-An outcome holds numbers and names of code alone: an error's text can quote the gold or an endpoint's reply.
+A result holds numbers and names of code alone: an error's text can quote the gold or an endpoint's reply.
 """
 
 from typing import Any, TypeAlias
@@ -37,7 +37,7 @@ class Mark(msgspec.Struct, tag=True):
     judge_url: str | None
 
 
-class Asked(msgspec.Struct, tag=True):
+class RunCounts(msgspec.Struct, tag=True):
     rows: int
     unanswered: int
     has_begun: bool
@@ -60,4 +60,4 @@ class OutOfTime(msgspec.Struct, tag=True):
 
 
 Step: TypeAlias = Ask | Mark
-Outcome: TypeAlias = Asked | Marked | Crashed | OutOfTime
+StepResult: TypeAlias = RunCounts | Marked | Crashed | OutOfTime

@@ -1,4 +1,7 @@
-"""A process for each step, so that scoring neither slows the pages nor takes the server down with it."""
+"""A process for each step, so that scoring neither slows the pages nor takes the server down with it.
+
+Run as a program, this module is that process.
+"""
 
 import os
 import subprocess
@@ -6,11 +9,13 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
-from medbench.server.steps.messages import Crashed, Outcome, OutOfTime, Step
+from medbench.server.steps.messages import Ask, Crashed, OutOfTime, Step, StepResult
 
 _NICENESS = 10
 """A tenth of a busy core. At the lowest priority, a server under steady load would score next to nothing."""
@@ -22,12 +27,12 @@ class Interrupted(Exception):
     """The worker is stopping, which is no fault of the job."""
 
 
-def perform_apart(step: Step, seconds: float, stopping: threading.Event) -> Outcome:
+def run_in_subprocess(step: Step, seconds: float, stopping: threading.Event) -> StepResult:
     deadline = time.monotonic() + seconds
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "medbench.server.steps.performing"],
+            [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=output,
             # A warning or a traceback may quote the gold.
@@ -54,5 +59,45 @@ def perform_apart(step: Step, seconds: float, stopping: threading.Event) -> Outc
         if process.returncode:
             return Crashed(f"its process ended with status {process.returncode}")
         output.seek(0)
-        outcome: Outcome = msgspec.json.decode(output.read(), type=Outcome)
-        return outcome
+        result: StepResult = msgspec.json.decode(output.read(), type=StepResult)
+        return result
+
+
+def run_step(step: Step) -> StepResult:
+    try:
+        # Imported here, once the priority is low, and only what the step needs.
+        if isinstance(step, Ask):
+            from medbench.server.steps.asking import ask
+
+            return ask(step)
+        from medbench.server.steps.marking import mark
+
+        return mark(step)
+    except Exception as error:
+        return Crashed(error_location(error))
+
+
+def error_location(error: BaseException) -> str:
+    """What was raised and where, which is safe to log."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}"
+
+
+def _end_with_parent() -> None:
+    """The parent holds stdin open, so its death shows here, however it died."""
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os._exit(1)
+
+
+def main() -> None:
+    step = msgspec.json.decode(sys.stdin.buffer.readline(), type=Step)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as channel:
+        # What a library prints must not be taken for the result.
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        channel.write(msgspec.json.encode(run_step(step)))
+
+
+if __name__ == "__main__":
+    main()

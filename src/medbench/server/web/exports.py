@@ -9,8 +9,8 @@ from medbench.reports.table import Cell, Table
 from medbench.scoring.results import Score
 from medbench.server.results import OVERALL
 from medbench.server.schema import Board
-from medbench.server.web.ranking import Place
-from medbench.server.web.views import View
+from medbench.server.web.ranking import RankedEntry
+from medbench.server.web.standings import View
 
 Layout = Mapping[str, list[str]]
 _FACTS = [
@@ -28,10 +28,10 @@ _FACTS = [
 ]
 
 
-def leaderboard_csv(places: Sequence[Place], layout: Layout) -> bytes:
+def leaderboard_csv(places: Sequence[RankedEntry], layout: Layout) -> bytes:
     figures = [OVERALL, *layout, *_datasets(layout)]
 
-    def row(place: Place) -> list[Cell]:
+    def row(place: RankedEntry) -> list[Cell]:
         cells: list[Cell] = [str(one).lower() if isinstance(one, bool) else one for one in _facts(place)]
         for score in map(place.entry.figures.get, figures):
             cells += (score.score, score.low, score.high) if score else (None, None, None)
@@ -41,8 +41,8 @@ def leaderboard_csv(places: Sequence[Place], layout: Layout) -> bytes:
     return as_csv(Table(header, [row(place) for place in places]))
 
 
-def leaderboard_json(board: Board, view: View, places: Sequence[Place], layout: Layout) -> bytes:
-    def scores(place: Place, names: Iterable[str]) -> dict[str, Score]:
+def leaderboard_json(board: Board, view: View, places: Sequence[RankedEntry], layout: Layout) -> bytes:
+    def scores(place: RankedEntry, names: Iterable[str]) -> dict[str, Score]:
         return {name: place.entry.figures[name] for name in names if name in place.entry.figures}
 
     entries = [
@@ -62,7 +62,7 @@ def _datasets(layout: Layout) -> list[str]:
     return [name for names in layout.values() for name in names]
 
 
-def _facts(place: Place) -> list[Cell]:
+def _facts(place: RankedEntry) -> list[Cell]:
     entry = place.entry
     return [
         place.rank,

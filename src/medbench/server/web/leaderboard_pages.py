@@ -11,12 +11,10 @@ from medbench.server.refusals import Refusal, Why
 from medbench.server.results import OVERALL
 from medbench.server.schema import Board, Track
 from medbench.server.site import site_of
-from medbench.server.web.breakdown import breakdown
 from medbench.server.web.exports import leaderboard_csv, leaderboard_json
 from medbench.server.web.ranking import is_ahead
-from medbench.server.web.rendering import Words, page
-from medbench.server.web.standings import Standings
-from medbench.server.web.views import PAGE_SIZE, View
+from medbench.server.web.rendering import Words, breakdown, page
+from medbench.server.web.standings import PAGE_SIZE, Standings, View
 from medbench.server.web.visits import Anyone, Visit
 
 router = APIRouter()

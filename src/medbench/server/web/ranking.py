@@ -12,12 +12,12 @@ from medbench.catalog import DATASETS, DIMENSIONS
 from medbench.scoring.results import Score
 from medbench.server.results import OVERALL
 
-_SURE = 0.975
+_SIGNIFICANT_SHARE = 0.975
 """Ahead in this share of the resamples, the two-sided 95% interval of the difference excludes 0."""
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class LeaderboardEntry:
     """A published result. A figure is the overall score, a dimension's id or a dataset's name."""
 
     id: int
@@ -36,8 +36,8 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    entry: Entry
+class RankedEntry:
+    entry: LeaderboardEntry
     rank: int | None
     """None if the entry's figure lacks a dataset that others have."""
     tied: bool = False
@@ -59,43 +59,43 @@ def layout(figures: Iterable[str]) -> dict[str, list[str]]:
     }
 
 
-def is_ahead(first: Entry, second: Entry, figure: str) -> bool:
+def is_ahead(first: LeaderboardEntry, second: LeaderboardEntry, figure: str) -> bool:
     """By more than noise: paired where both have draws of the same questions, else by their intervals."""
     ours, theirs = first.draws.get(figure), second.draws.get(figure)
     if ours is None or theirs is None or first.signature != second.signature:
         return first.figures[figure].low > second.figures[figure].high
-    return bool(np.count_nonzero(ours > theirs) > _SURE * len(ours))
+    return bool(np.count_nonzero(ours > theirs) > _SIGNIFICANT_SHARE * len(ours))
 
 
-def rank(entries: Sequence[Entry], figure: str) -> list[Place]:
+def rank(entries: Sequence[LeaderboardEntry], figure: str) -> list[RankedEntry]:
     """Best first. An entry shares the rank of the group above unless that group's best is ahead of it.
 
     Being tied is not transitive, so it is held against the group's best: a chain of small gaps would
     otherwise tie the first with the last.
     """
     needed = _datasets_in(figure, layout(name for entry in entries for name in entry.figures))
-    groups: list[list[Entry]] = []
+    groups: list[list[LeaderboardEntry]] = []
     unranked = []
     for entry in sorted(entries, key=lambda one: (-_score(one, figure), one.published, one.id)):
         if not needed <= entry.figures.keys():
-            unranked.append(Place(entry, None))
+            unranked.append(RankedEntry(entry, None))
         elif groups and not _is_below(entry, groups[-1], figure):
             groups[-1].append(entry)
         else:
             groups.append([entry])
-    places: list[Place] = []
+    places: list[RankedEntry] = []
     for group in groups:
         first = len(places) + 1
-        places += [Place(entry, first, len(group) > 1) for entry in group]
+        places += [RankedEntry(entry, first, len(group) > 1) for entry in group]
     return places + unranked
 
 
-def _is_below(entry: Entry, group: Sequence[Entry], figure: str) -> bool:
+def _is_below(entry: LeaderboardEntry, group: Sequence[LeaderboardEntry], figure: str) -> bool:
     # Equal scores never get different ranks.
     return _score(entry, figure) < _score(group[-1], figure) and is_ahead(group[0], entry, figure)
 
 
-def _score(entry: Entry, figure: str) -> float:
+def _score(entry: LeaderboardEntry, figure: str) -> float:
     return entry.figures[figure].score if figure in entry.figures else -1.0
 
 

@@ -2,21 +2,24 @@
 
 import hashlib
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from medbench.catalog import DIMENSIONS
-from medbench.reports.html import report
+from medbench.catalog import DIMENSIONS, EDITIONS
+from medbench.reports.html import charts, report
 from medbench.reports.html.wording import Wording
-from medbench.server.coverage import absent_datasets
+from medbench.server.boards import absent_datasets
 from medbench.server.credentials import SHORTEST_PASSWORD, new_secret
 from medbench.server.refusals import Refusal, Why
 from medbench.server.results import OVERALL
+from medbench.server.web.ranking import figures_of, layout
 from medbench.server.web.visits import (
     LANGUAGE_COOKIE,
     StaleForm,
@@ -80,9 +83,9 @@ def page(
     )
     response = HTMLResponse(text.encode(errors="replace"), refusal.status if refusal else 200)
     if has_form and not visit.cookie:
-        visit.keep(response, cookie_name(request), cookie)
+        visit.set_cookie(response, cookie_name(request), cookie)
     if request.query_params.get("lang") == say.lang:
-        visit.keep(response, LANGUAGE_COOKIE, say.lang)
+        visit.set_cookie(response, LANGUAGE_COOKIE, say.lang)
     return response
 
 
@@ -91,6 +94,24 @@ def error_page(request: Request, refusal: Refusal) -> Response:
     if refusal.why is Why.LOGIN_NEEDED:
         return redirect(f"/login?{urlencode({'next': local_path(request.url.path)})}" if is_get else "/login")
     return page(visit_of(request), "error.html", refusal=refusal, here="" if is_get else "/")
+
+
+def breakdown(scores: Mapping[str, Any], name: str, say: Words) -> dict[str, Any]:
+    """One result's scores, laid out for `scores.html`."""
+    figures = figures_of(scores)
+    dimensions = layout(figures)
+    axes = [say.dimension(id) for id in dimensions]
+    return {
+        "figures": figures,
+        "layout": dimensions,
+        "radar": charts.radar(axes, {name: [figures[id] for id in dimensions]}, say("radar")),
+        "questions": {dataset: one["questions"] for dataset, one in scores["datasets"].items()},
+        "mean": EDITIONS[scores["edition"]].overall,
+        "zeros": [say.dimension(id) for id in dimensions if not figures[id].score],
+        "partial": scores["partial"],
+        "unjudged": scores.get("unjudged", 0),
+        "signature": scores["signature"],
+    }
 
 
 @router.get("/style.css")

@@ -6,8 +6,7 @@ from medbench.server import submissions
 from medbench.server.refusals import Refusal, Why
 from medbench.server.schema import Submission
 from medbench.server.submissions import Publication
-from medbench.server.web.breakdown import breakdown
-from medbench.server.web.rendering import Words, page
+from medbench.server.web.rendering import Words, breakdown, page
 from medbench.server.web.visits import Fields, Member, Posted, Visit, redirect
 
 router = APIRouter()

@@ -52,18 +52,18 @@ class Visit:
     def csrf_token(self, cookie: str) -> str:
         return hmac.new(self.context.secret, f"csrf:{cookie}".encode(), "sha256").hexdigest()
 
-    def keep(self, response: Response, name: str, value: str) -> None:
+    def set_cookie(self, response: Response, name: str, value: str) -> None:
         """An empty value removes the cookie."""
         life = int(logins.SESSION_LIFE.total_seconds()) if value else 0
         is_secure = self.request.scope["scheme"] == "https"
         response.set_cookie(name, value, max_age=life, secure=is_secure, httponly=True, samesite="lax")
 
     def switch_to(self, user: User | None, then: str) -> Response:
-        """Logs in or out. The cookie always changes, so one planted beforehand is worth nothing."""
+        """Logs in or out. The cookie always changes, against session fixation."""
         logins.end_session(self.context, self.cookie)
         response = redirect(then)
         secret = logins.start_session(self.context, user) if user else ""
-        self.keep(response, cookie_name(self.request), secret)
+        self.set_cookie(response, cookie_name(self.request), secret)
         return response
 
 

@@ -1,0 +1,220 @@
+"""The REST API. It takes bearer tokens and never cookies, so another site cannot call it as a visitor."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from medbench.server import boards, intake, logins, submissions, tokens
+from medbench.server.context import Context
+from medbench.server.permissions import signed_in
+from medbench.server.quotas import Quota, quota_of
+from medbench.server.refusals import Refusal, Why
+from medbench.server.schema import Status, Track, User
+from medbench.server.submissions import Publication
+from medbench.server.tokens import user_of_token
+
+PREFIX = "/api/v1"
+_FORM = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
+_UPLOAD_BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+
+
+class _Body(BaseModel):
+    # A column reaches a caller only if one of these bodies names it.
+    model_config = ConfigDict(from_attributes=True, protected_namespaces=(), populate_by_name=True)
+
+
+class Failure(_Body):
+    error: str
+    message: str
+    reasons: list[str]
+
+
+class Login(_Body):
+    name: str
+    password: str
+    label: str = "API"
+
+
+class Account(_Body):
+    name: str
+    is_organiser: bool
+
+
+class TokenView(_Body):
+    id: int
+    label: str
+    created_at: datetime
+
+
+class NewToken(_Body):
+    id: int
+    token: str
+
+
+class BoardView(_Body):
+    slug: str
+    title: str
+    edition: str
+    datasets: dict[str, int]
+    judge_model: str | None
+    opens_at: datetime
+    closes_at: datetime | None
+    is_open: bool
+    daily_quota: int
+    total_quota: int
+
+
+class BoardDetail(BoardView):
+    quota: Quota | None = None
+
+
+class NewEndpoint(_Body):
+    base_url: str
+    model: str
+    api_key: str = ""
+
+
+class NewPublication(_Body):
+    # A misspelt optional field would otherwise be dropped without a word.
+    model_config = ConfigDict(extra="forbid")
+
+    model_name: str
+    organisation: str
+    open_weights: bool
+    parameters_billions: float | None = None
+
+
+class Entry(_Body):
+    """What anyone may see, once it is published."""
+
+    id: int
+    track: Track
+    scores: dict[str, Any] | None
+    published_at: datetime | None
+    model_name: str | None
+    organisation: str | None
+    parameters_billions: float | None
+    open_weights: bool | None
+
+
+class SubmissionView(Entry):
+    board: str = Field(validation_alias=AliasPath("board", "slug"))
+    status: Status
+    created_at: datetime
+    finished_at: datetime | None
+    failure: str | None
+    warnings: list[str]
+    file_name: str | None
+    endpoint_url: str | None
+    endpoint_model: str | None
+    is_hidden: bool
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+SiteContext = Annotated[Context, Depends(_context)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def _actor(context: SiteContext, bearer: _Bearer) -> User | None:
+    """A wrong token is refused even where none is needed, so that its sender finds out."""
+    return signed_in(user_of_token(context, bearer.credentials)) if bearer else None
+
+
+Actor = Annotated[User | None, Depends(_actor)]
+
+router = APIRouter(prefix=PREFIX, responses={"4XX": {"model": Failure}})
+
+
+@router.get("/me")
+def me(actor: Actor) -> Account:
+    return Account.model_validate(signed_in(actor))
+
+
+@router.post("/tokens", status_code=201)
+def create_token(context: SiteContext, request: Request, login: Login) -> NewToken:
+    user = logins.log_in(context, login.name, login.password, request.client.host if request.client else "")
+    token, secret = tokens.create_token(context, user, login.label)
+    return NewToken(id=token.id, token=secret)
+
+
+@router.get("/tokens")
+def list_tokens(context: SiteContext, actor: Actor) -> list[TokenView]:
+    return [TokenView.model_validate(one) for one in tokens.list_tokens(context, actor)]
+
+
+@router.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(context: SiteContext, actor: Actor, token_id: int) -> None:
+    tokens.revoke_token(context, actor, token_id)
+
+
+@router.get("/boards")
+def list_boards(context: SiteContext, actor: Actor) -> list[BoardView]:
+    return [BoardView.model_validate(one) for one in boards.list_boards(context, actor)]
+
+
+@router.get("/boards/{slug}")
+def get_board(context: SiteContext, actor: Actor, slug: str) -> BoardDetail:
+    board = boards.get_board(context, actor, slug)
+    detail = BoardDetail.model_validate(board)
+    detail.quota = quota_of(context, actor, board) if actor else None
+    return detail
+
+
+@router.get("/boards/{slug}/questions")
+def download_questions(context: SiteContext, actor: Actor, slug: str) -> FileResponse:
+    return FileResponse(boards.questions_zip(context, actor, slug), filename=f"{slug}-questions.zip")
+
+
+@router.get("/boards/{slug}/entries")
+def list_entries(context: SiteContext, actor: Actor, slug: str, track: Track = Track.UPLOAD) -> list[Entry]:
+    board = boards.get_board(context, actor, slug)
+    return [Entry.model_validate(one) for one in submissions.entries(context, board, track)]
+
+
+_view = SubmissionView.model_validate
+
+
+@router.post("/boards/{slug}/submissions", status_code=202, openapi_extra=_UPLOAD_BODY)
+async def upload(context: SiteContext, actor: Actor, slug: str, request: Request) -> SubmissionView:
+    # Were the file a parameter, FastAPI would store an anonymous upload before anything could refuse it.
+    await run_in_threadpool(intake.board_to_submit_to, context, actor, slug)
+    async with request.form(max_files=1) as form:
+        file = form.get("file")
+        if not isinstance(file, UploadFile):
+            raise Refusal(Why.INVALID, "send the zip as the multipart field `file`")
+        return _view(await intake.receive_upload(context, actor, slug, file.file, file.filename))
+
+
+@router.post("/boards/{slug}/endpoints", status_code=202)
+def offer_endpoint(context: SiteContext, actor: Actor, slug: str, body: NewEndpoint) -> SubmissionView:
+    return _view(intake.submit_endpoint(context, actor, slug, body.base_url, body.model, body.api_key))
+
+
+@router.get("/submissions")
+def history(context: SiteContext, actor: Actor, board: str | None = None) -> list[SubmissionView]:
+    return [_view(one) for one in submissions.history(context, actor, board)]
+
+
+@router.get("/submissions/{submission_id}")
+def get_submission(context: SiteContext, actor: Actor, submission_id: int) -> SubmissionView:
+    return _view(submissions.get_submission(context, actor, submission_id))
+
+
+@router.put("/submissions/{submission_id}/publication")
+def publish(context: SiteContext, actor: Actor, submission_id: int, body: NewPublication) -> SubmissionView:
+    return _view(submissions.publish(context, actor, submission_id, Publication(**body.model_dump())))
+
+
+@router.delete("/submissions/{submission_id}/publication")
+def unpublish(context: SiteContext, actor: Actor, submission_id: int) -> SubmissionView:
+    return _view(submissions.unpublish(context, actor, submission_id))

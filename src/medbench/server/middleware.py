@@ -1,0 +1,70 @@
+"""What every request passes through: a cap on its body, and the response's security headers."""
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from medbench.suites.limits import MB
+
+FORM_BYTES = 64_000
+_UPLOAD_PATHS = ("/submissions", "/upload")
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    # The address of an invitation or a reset holds its code.
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_TLS_HEADERS = {**_HEADERS, "Strict-Transport-Security": "max-age=31536000"}
+
+
+class BodyLimit:
+    """Counts the body while it streams in, whatever length it declares."""
+
+    def __init__(self, app: ASGIApp, upload_bytes: int) -> None:
+        self._app = app
+        self._upload_bytes = upload_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        file_bytes = self._upload_bytes if scope["path"].endswith(_UPLOAD_PATHS) else 0
+        declared = Headers(scope=scope).get("content-length", "")
+        received = 0
+
+        def ensure_fits(size: int) -> None:
+            if size > file_bytes + FORM_BYTES:
+                # FastAPI turns any other error in reading a body into a 400.
+                raise HTTPException(413, f"over the limit of {(file_bytes or FORM_BYTES) / MB:,g} MB")
+
+        async def counted() -> Message:
+            nonlocal received
+            ensure_fits(int(declared) if declared.isdecimal() else 0)
+            message = await receive()
+            received += len(message.get("body", b""))
+            ensure_fits(received)
+            return message
+
+        await self._app(scope, counted, send)
+
+
+class SecurityHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in (_TLS_HEADERS if scope["scheme"] == "https" else _HEADERS).items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, with_headers)
