@@ -4,12 +4,12 @@ import pytest
 from builders import choice, cli, write
 
 from medbench.reports.exports import as_csv, as_markdown
-from medbench.reports.table import Table
+from medbench.reports.table import ReportTable
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+2", "@SUM(A1)", " =1", "＝1", "1-2", "007"])
 def test_no_cell_is_run_or_converted_by_a_spreadsheet(text):
-    data = as_csv(Table([text, "分数"], [[text, -1.5]]))
+    data = as_csv(ReportTable([text, "分数"], [[text, -1.5]]))
     assert data.startswith(b"\xef\xbb\xbf")
     assert list(csv.reader(data.decode("utf-8-sig").splitlines())) == [
         [f"'{text}", "分数"],
@@ -18,7 +18,7 @@ def test_no_cell_is_run_or_converted_by_a_spreadsheet(text):
 
 
 def test_markdown_keeps_text_as_text():
-    table = Table(["名称", "micro_f1"], [["a|b\n<img> [x](y) _z_", 61.25]])
+    table = ReportTable(["名称", "micro_f1"], [["a|b\n<img> [x](y) _z_", 61.25]])
     assert as_markdown(table).decode().splitlines() == [
         "| 名称 | micro_f1 |",
         "| --- | ---: |",

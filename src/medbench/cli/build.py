@@ -6,6 +6,7 @@ from typer import Option
 
 from medbench.cli import arguments
 from medbench.cli.output import tell
+from medbench.reports.table import ReportTable, aligned
 
 
 def build(
@@ -20,12 +21,11 @@ def build(
     """Make a test from a labelled suite: questions to hand out, and a key to keep."""
     from medbench.building import builder
     from medbench.building.suite_folder import CREDITS
-    from medbench.reports.table import Table, aligned
     from medbench.suites.suite import load_suite, user_path
 
     folder = user_path(out)
     variants = builder.build(load_suite(suite), folder, seed, sample, stratify)
-    table = Table(["Dataset", "Questions", "Rows", "Options"], [])
+    table = ReportTable(["Dataset", "Questions", "Rows", "Options"], [])
     for one in variants:
         orderings = "; ".join(f"{count:,} {ordering}" for ordering, count in one.orderings.most_common())
         table.rows.append([one.file.name, one.questions, len(one.rows), orderings])

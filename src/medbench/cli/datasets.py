@@ -12,8 +12,7 @@ def datasets(
     edition: Annotated[str, Option(metavar="ID", help="Whose catalog to list: v1 to v4.")] = "v1",
 ) -> None:
     """List the catalog's datasets, or show what a suite holds."""
-    from medbench.reports.catalog import catalog_table
-    from medbench.reports.contents import contents_text
+    from medbench.reports.contents import catalog_table, contents_text
     from medbench.reports.table import aligned
     from medbench.suites.suite import known_edition, load_suite
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from medbench.cli.output import tell
+from medbench.reports.table import ReportTable, aligned, one_line
 
 if TYPE_CHECKING:
     from medbench.building.fetching.fetcher import Fetched
@@ -65,9 +66,8 @@ def _obtain(file: "PublishedFile", base: str, count: str) -> bytes:
 
 def _print_fetched(fetched: Sequence["Fetched"], out: Path) -> None:
     from medbench.building.suite_folder import CREDITS
-    from medbench.reports.table import Table, aligned, one_line
 
-    table = Table(["Dataset", "Questions", "New", "Stand-in", "By", "Licence"], [])
+    table = ReportTable(["Dataset", "Questions", "New", "Stand-in", "By", "Licence"], [])
     for one in fetched:
         file, imported = one.file, one.imported
         for skip in imported.skips:
@@ -88,7 +88,6 @@ def _print_fetched(fetched: Sequence["Fetched"], out: Path) -> None:
 def _print_missing(fetched: Sequence["Fetched"], out: Path) -> None:
     from medbench.building.fetching.published import CBLUE_DATASETS, FILES
     from medbench.catalog import datasets_of
-    from medbench.reports.table import one_line
     from medbench.suites.containers import open_container
     from medbench.suites.layouts import dataset_files
 

@@ -1,11 +1,16 @@
 """medbench import"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from medbench.cli.output import tell
 from medbench.errors import InputError
+from medbench.reports.table import one_line
+
+if TYPE_CHECKING:
+    from medbench.building.importing import Imported
 
 
 def import_(
@@ -27,16 +32,32 @@ def import_(
     from medbench.building.sources import read_source
     from medbench.building.suite_folder import SuiteFolder
     from medbench.catalog import dataset_named
-    from medbench.cli.import_summary import print_imported
     from medbench.suites.suite import user_path
 
     target, suite = dataset_named(dataset), SuiteFolder(user_path(out), edition)
     suite.ensure_apart(file)
     source = read_source(file, target, _columns(column or []), sheet)
-    print_imported(file, import_source(source, file, target, suite, replace))
+    _print_imported(file, import_source(source, file, target, suite, replace))
 
 
 def _columns(pairs: list[str]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise InputError("--column takes ROLE=HEADER, such as answer=标准答案")
     return {role.strip(): header.strip() for role, _, header in (pair.partition("=") for pair in pairs)}
+
+
+def _print_imported(file: Path, result: "Imported") -> None:
+    source = result.source
+    for note in source.notes:
+        tell("note", note)
+    for skip in result.skips:
+        tell("skipped", f"{file}: {source.unit} {skip.place}: {skip.reason}")
+    for warning in result.warnings:
+        tell("warning", f"{file}: {warning}")
+    changed = f", {result.changed:,} with a changed answer" if result.changed else ""
+    counts = f"{len(source.entries):,} read, {result.kept:,} kept, {len(result.skips):,} skipped"
+    for line in (
+        f"{file} ({source.format}): {counts}",
+        f"{result.dataset} has {result.total:,} questions ({result.added:,} new{changed}) in {result.path}",
+    ):
+        print(one_line(line))

@@ -28,8 +28,7 @@ def score(
 ) -> None:
     """Score answers against a labelled suite."""
     from medbench.cli.judge import exit_if_rows_remain, judge_of
-    from medbench.reports.details import write_details
-    from medbench.reports.exports import table_path, write_table
+    from medbench.reports.exports import table_path, write_details, write_table
     from medbench.reports.scores import scores_table, scores_text
     from medbench.scoring import scorer
     from medbench.suites.outputs import output_path

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from medbench.cli.output import tell
-from medbench.cli.server_site import DATA, Data, Database, opened, require_server
+from medbench.cli.server_site import DATA, Data, Database, open_site, require_server
 from medbench.errors import InputError
 
 
@@ -38,7 +38,7 @@ def serve(
         if demo:
             data = stack.enter_context(tempfile.TemporaryDirectory(prefix="medbench-demo-"))
         settings = ServerSettings(max_upload_bytes=max_upload * MB, workers=workers)
-        context = stack.enter_context(opened(data, database, may_be_new=True, settings=settings))
+        context = stack.enter_context(open_site(data, database, may_be_new=True, settings=settings))
         if demo:
             tell("note", "scoring the demo's entries; the site is deleted when the server stops")
             print(

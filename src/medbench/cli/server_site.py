@@ -19,7 +19,6 @@ _EXTRA = (
     "cryptography",
     "fastapi",
     "huey",
-    "huey",
     "psycopg",
     "python_multipart",
     "sqlalchemy",
@@ -41,7 +40,7 @@ def require_server() -> None:
 
 
 @contextmanager
-def opened(
+def open_site(
     data: str, database: str | None, *, may_be_new: bool = False, settings: "ServerSettings | None" = None
 ) -> Iterator["Context"]:
     require_server()

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from medbench.cli import arguments
 from medbench.cli.output import print_json, tell
-from medbench.reports.table import Table, aligned, one_line
+from medbench.reports.table import ReportTable, aligned, one_line
 
 
 def submit(
@@ -39,7 +39,7 @@ def submit(
         print_json(submission)
     elif scores := submission["scores"]:
         rows = {**scores["datasets"], **scores["dimensions"], "overall": scores["overall"]}
-        table = Table(["", "Score", "Low", "High"], [])
+        table = ReportTable(["", "Score", "Low", "High"], [])
         table.rows.extend([name, one["score"], one["low"], one["high"]] for name, one in rows.items())
         print(aligned(table))
     else:

@@ -1,7 +1,7 @@
 """A check's result on a terminal."""
 
 from medbench.checking.results import Check, Circular
-from medbench.reports.table import Cell, Table, aligned, one_line
+from medbench.reports.table import Cell, ReportTable, aligned, one_line
 
 
 def check_text(check: Check) -> str:
@@ -15,9 +15,9 @@ def check_text(check: Check) -> str:
         if one.circular
     ]
     parts = [
-        aligned(Table(["Dataset", "Rows", "Empty", "Unreadable"], counts)),
+        aligned(ReportTable(["Dataset", "Rows", "Empty", "Unreadable"], counts)),
         aligned(
-            Table(
+            ReportTable(
                 ["Circular set", "Questions", "Same pick in every order (score ceiling)", "Picks, %"], orders
             )
         )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from medbench.reports.table import Cell, Probability, Table, aligned, one_line
+from medbench.reports.table import Cell, Probability, ReportTable, aligned, one_line
 from medbench.scoring.comparison import Comparison, Difference, Pair
 from medbench.scoring.results import Score, Scores
 from medbench.suites.problems import describe_lines
@@ -16,18 +16,18 @@ def comparison_text(comparison: Comparison) -> str:
             for name, a, b, gap in _figures(comparison, pair)
         ]
         header = ["", one_line(pair.first), one_line(pair.second), "Difference", "95% interval", "p", "Ahead"]
-        parts += [aligned(Table(header, rows)), _flips(pair), one_line(pair.summary)]
+        parts += [aligned(ReportTable(header, rows)), _flips(pair), one_line(pair.summary)]
     return "\n\n".join(filter(None, [*parts, "\n".join(map(one_line, _footnotes(comparison)))]))
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_table(comparison: Comparison) -> ReportTable:
     rows: list[list[Cell]] = [
         [pair.first, pair.second, name, a.score, b.score, gap.difference, gap.low, gap.high, *_finding(gap)]
         for pair in comparison.pairs
         for name, a, b, gap in _figures(comparison, pair)
     ]
     header = ["First", "Second", "Figure", "First's", "Second's", "Difference", "Low", "High", "p", "Ahead"]
-    return Table(header, rows, _footnotes(comparison))
+    return ReportTable(header, rows, _footnotes(comparison))
 
 
 def _figures(comparison: Comparison, pair: Pair) -> list[tuple[str, Score, Score, Difference]]:
@@ -48,7 +48,7 @@ def _flips(pair: Pair) -> str:
     for flip in pair.flipped:
         rows[flip.dataset, flip.right].append(flip.row)
     cells: list[list[Cell]] = [[*key, describe_lines(sorted(found), "row")] for key, found in rows.items()]
-    return aligned(Table(["Flipped in", "Right only for", "Questions"], cells)) if cells else ""
+    return aligned(ReportTable(["Flipped in", "Right only for", "Questions"], cells)) if cells else ""
 
 
 def _footnotes(comparison: Comparison) -> list[str]:

@@ -1,7 +1,7 @@
 """Scores on a terminal."""
 
 from medbench.catalog import DATASETS, DIMENSIONS, EDITIONS, Mean
-from medbench.reports.table import Cell, Table, aligned, one_line
+from medbench.reports.table import Cell, ReportTable, aligned, one_line
 from medbench.scoring.results import DatasetScore, Group, Outcome, Score, Scores
 
 _UNANSWERED = (Outcome.UNREADABLE, Outcome.EMPTY, Outcome.TRUNCATED, Outcome.FILTERED, Outcome.FAILED)
@@ -17,7 +17,7 @@ def scores_text(scores: Scores) -> str:
     return "\n\n".join([*map(aligned, tables), closing])
 
 
-def scores_table(scores: Scores) -> Table:
+def scores_table(scores: Scores) -> ReportTable:
     """Every figure in one table, a number to a cell, for a spreadsheet or a paper."""
 
     def line(level: str, name: str, zh: str, one: Score, questions: int | None = None) -> list[Cell]:
@@ -34,10 +34,10 @@ def scores_table(scores: Scores) -> Table:
             parts = group.datasets.items() if len(scores.datasets) > 1 else ()
             rows += [line(f"{field} in {name}", value, "", one, one.questions) for name, one in parts]
     header = ["Level", "Name", "名称", "Score", "Low", "High", "Questions"]
-    return Table(header, rows, [*scores.notes, f"Signature: {scores.signature}"])
+    return ReportTable(header, rows, [*scores.notes, f"Signature: {scores.signature}"])
 
 
-def _groups(field: str, groups: dict[str, Group]) -> Table:
+def _groups(field: str, groups: dict[str, Group]) -> ReportTable:
     """Datasets differ in how hard their scores are to get, so a group of several shows its parts."""
     rows: list[list[Cell]] = []
     for value, group in groups.items():
@@ -49,40 +49,39 @@ def _groups(field: str, groups: dict[str, Group]) -> Table:
             rows += [
                 ["", name, one.score, interval(one), one.questions] for name, one in group.datasets.items()
             ]
-    return Table([one_line(field), "Dataset", "Score", "95% interval", "Questions"], rows)
+    return ReportTable([one_line(field), "Dataset", "Score", "95% interval", "Questions"], rows)
 
 
 def interval(score: Score) -> str:
     return f"{score.low:5.1f} - {score.high:5.1f}"
 
 
-def _dimensions(scores: Scores) -> Table:
+def _dimensions(scores: Scores) -> ReportTable:
     rows: list[list[Cell]] = [
         [id, DIMENSIONS[id].zh, one.score, interval(one)] for id, one in scores.dimensions.items()
     ]
     overall = "overall (partial)" if scores.partial else "overall"
     rows.append([overall, "总分", scores.overall.score, interval(scores.overall)])
-    return Table(["Dimension", "维度", "Score", "95% interval"], rows)
+    return ReportTable(["Dimension", "维度", "Score", "95% interval"], rows)
 
 
-def _datasets(scores: Scores) -> Table:
+def _datasets(scores: Scores) -> ReportTable:
     rows: list[list[Cell]] = [
         [name, DATASETS[name].zh, one.score, interval(one), one.questions, _metrics(one), _unanswered(one)]
         for name, one in scores.datasets.items()
     ]
+    header = ["Dataset", "数据集", "Score", "95% interval", "Questions", "Metrics", "Rows lost"]
     if not any(row[-1] for row in rows):
-        return Table(
-            ["Dataset", "数据集", "Score", "95% interval", "Questions", "Metrics"], [row[:-1] for row in rows]
-        )
-    return Table(["Dataset", "数据集", "Score", "95% interval", "Questions", "Metrics", "Rows lost"], rows)
+        return ReportTable(header[:-1], [row[:-1] for row in rows])
+    return ReportTable(header, rows)
 
 
 def _metrics(score: DatasetScore) -> str:
     figures = score.metrics | {name: part.score for name, part in score.parts.items()}
-    told = [f"{name} {value:.1f}" for name, value in figures.items()]
+    labels = [f"{name} {value:.1f}" for name, value in figures.items()]
     lengths = [one.reply_length for one in (score, *score.parts.values()) if one.reply_length is not None]
-    told += [f"{length:,.0f} characters a reply" for length in lengths]
-    return ", ".join([*told, f"{score.unjudged} unjudged"] if score.unjudged else told)
+    labels += [f"{length:,.0f} characters a reply" for length in lengths]
+    return ", ".join([*labels, f"{score.unjudged} unjudged"] if score.unjudged else labels)
 
 
 def _unanswered(score: DatasetScore) -> str:

@@ -17,7 +17,7 @@ class Probability(float):
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     header: list[str]
     rows: list[list[Cell]]
     footnotes: Sequence[str] = ()
@@ -38,7 +38,7 @@ def cell_text(cell: Cell) -> str:
     return "" if cell is None else one_line(str(cell))
 
 
-def aligned(table: Table) -> str:
+def aligned(table: ReportTable) -> str:
     """Padded by the width on screen, where a Chinese character takes two columns. Nothing is cut to fit."""
     lines = [list(table.header), *([cell_text(cell) for cell in row] for row in table.rows)]
     widths = [max(cell_len(line[column]) for line in lines) for column in range(len(table.header))]

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from medbench.cli.output import tell
-from medbench.cli.server_site import DATA, Data, Database, opened
-from medbench.reports.table import Table, aligned
+from medbench.cli.server_site import DATA, Data, Database, open_site
+from medbench.reports.table import ReportTable, aligned
 
 Name = Annotated[str, Argument(metavar="USER")]
 
@@ -26,7 +26,7 @@ def invite(
     from medbench.server import accounts
     from medbench.server.permissions import OPERATOR
 
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         tell("note", "put the site's address before each, and send one to each participant")
         for _ in range(count):
             print(f"/signup?invitation={accounts.invite(context, OPERATOR)}")
@@ -37,7 +37,7 @@ def signup(way: Signup, data: Data = DATA, database: Database = None) -> None:
     from medbench.server.permissions import OPERATOR
     from medbench.server.site import set_open_signup
 
-    with opened(data, database, may_be_new=True) as context:
+    with open_site(data, database, may_be_new=True) as context:
         set_open_signup(context, OPERATOR, way is Signup.OPEN)
     print("Anyone may sign up" if way is Signup.OPEN else "Signing up needs an invitation")
 
@@ -52,13 +52,10 @@ def organiser(
     from medbench.server import accounts
     from medbench.server.permissions import OPERATOR
 
-    with opened(data, database, may_be_new=not undo) as context:
+    with open_site(data, database, may_be_new=not undo) as context:
         if not undo and accounts.find_user(context, name) is None:
             made = accounts.create_user(context, OPERATOR, name)
-            tell(
-                "note",
-                f"there was no account named {made.name}, so a new one is made",
-            )
+            tell("note", f"there was no account named {made.name}, so a new one is made")
             _print_reset(accounts.start_reset(context, OPERATOR, name))
         user = accounts.set_organiser(context, OPERATOR, name, not undo)
     tell("note", f"{user.name} is {'a participant' if undo else 'an organiser'}")
@@ -69,8 +66,8 @@ def users(data: Data = DATA, database: Database = None) -> None:
     from medbench.server.accounts import list_users
     from medbench.server.permissions import OPERATOR
 
-    table = Table(["Account", "Role", "Since"], [])
-    with opened(data, database) as context:
+    table = ReportTable(["Account", "Role", "Since"], [])
+    with open_site(data, database) as context:
         for one in list_users(context, OPERATOR):
             role = "organiser" if one.is_organiser else "participant"
             table.rows.append([one.name, role, f"{one.created_at:%Y-%m-%d}"])
@@ -82,7 +79,7 @@ def reset(name: Name, data: Data = DATA, database: Database = None) -> None:
     from medbench.server.accounts import start_reset
     from medbench.server.permissions import OPERATOR
 
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         _print_reset(start_reset(context, OPERATOR, name))
 
 
@@ -97,7 +94,7 @@ def token(
     from medbench.server.permissions import OPERATOR
     from medbench.server.tokens import create_token
 
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         print(create_token(context, user_named(context, OPERATOR, name), label)[1])
 
 
@@ -107,8 +104,8 @@ def tokens(name: Name, data: Data = DATA, database: Database = None) -> None:
     from medbench.server.permissions import OPERATOR
     from medbench.server.tokens import list_tokens
 
-    table = Table(["Id", "Label", "Since"], [])
-    with opened(data, database) as context:
+    table = ReportTable(["Id", "Label", "Since"], [])
+    with open_site(data, database) as context:
         for one in list_tokens(context, user_named(context, OPERATOR, name)):
             table.rows.append([str(one.id), one.label, f"{one.created_at:%Y-%m-%d}"])
     print(aligned(table))
@@ -121,7 +118,7 @@ def revoke(
     from medbench.server.permissions import OPERATOR
     from medbench.server.tokens import revoke_token
 
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         revoke_token(context, OPERATOR, token_id)
     print(f"Token {token_id} is revoked")
 

@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 from medbench.cli import arguments
 from medbench.cli.output import tell
-from medbench.cli.server_site import DATA, Data, Database, opened
+from medbench.cli.server_site import DATA, Data, Database, open_site
 from medbench.errors import InputError
-from medbench.reports.table import Table, aligned
+from medbench.reports.table import ReportTable, aligned
 
 Slug = Annotated[str, Argument(metavar="BOARD", help="Its name in URLs, such as spring-2027.")]
 When = Annotated[
@@ -39,9 +39,11 @@ def board(
     from medbench.suites.suite import load_suite
 
     judge_of(judge, judge_base_url)
-    rules = Rules(title, edition, judge, judge_base_url, _moment(opens), _moment(closes), per_day, total)
+    rules = Rules(
+        title, edition, judge, judge_base_url, _parse_time(opens), _parse_time(closes), per_day, total
+    )
     chosen = load_suite(suite).only(arguments.names(datasets))
-    with opened(data, database, may_be_new=True) as context:
+    with open_site(data, database, may_be_new=True) as context:
         made = create_board(context, OPERATOR, slug, chosen, rules)
         tell("note", f"its key is {context.key_of(made)}")
     rows = sum(made.datasets.values())
@@ -53,10 +55,10 @@ def boards(data: Data = DATA, database: Database = None) -> None:
     from medbench.server.boards import list_boards
     from medbench.server.permissions import OPERATOR
 
-    table = Table(["Board", "Edition", "Opens (UTC)", "Closes", "A day", "In all", "Key"], [])
-    with opened(data, database) as context:
+    table = ReportTable(["Board", "Edition", "Opens (UTC)", "Closes", "A day", "In all", "Key"], [])
+    with open_site(data, database) as context:
         for one in list_boards(context, OPERATOR):
-            dates, key = [_shown(one.opens_at), _shown(one.closes_at)], str(context.key_of(one))
+            dates, key = [_format_time(one.opens_at), _format_time(one.closes_at)], str(context.key_of(one))
             table.rows.append([one.slug, one.edition, *dates, one.daily_quota, one.total_quota, key])
     print(aligned(table))
 
@@ -66,8 +68,8 @@ def close(slug: Slug, data: Data = DATA, database: Database = None) -> None:
     from medbench.server.boards import close_board
     from medbench.server.permissions import OPERATOR
 
-    with opened(data, database) as context:
-        print(f"{slug} is closed since {_shown(close_board(context, OPERATOR, slug).closes_at)} UTC")
+    with open_site(data, database) as context:
+        print(f"{slug} is closed since {_format_time(close_board(context, OPERATOR, slug).closes_at)} UTC")
 
 
 def submissions(slug: Slug, data: Data = DATA, database: Database = None) -> None:
@@ -75,11 +77,11 @@ def submissions(slug: Slug, data: Data = DATA, database: Database = None) -> Non
     from medbench.server.permissions import OPERATOR
     from medbench.server.submissions import all_submissions
 
-    table = Table(["Id", "Account", "Track", "Sent (UTC)", "Status", "Overall", "Published as"], [])
-    with opened(data, database) as context:
+    table = ReportTable(["Id", "Account", "Track", "Sent (UTC)", "Status", "Overall", "Published as"], [])
+    with open_site(data, database) as context:
         for one in all_submissions(context, OPERATOR, slug):
             name = "(hidden)" if one.is_hidden else one.model_name if one.is_public else None
-            sent = _shown(one.created_at)
+            sent = _format_time(one.created_at)
             table.rows.append([str(one.id), one.user.name, one.track, sent, one.status, one.overall, name])
     print(aligned(table))
 
@@ -94,20 +96,20 @@ def hide(
     from medbench.server.permissions import OPERATOR
     from medbench.server.submissions import set_hidden
 
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         set_hidden(context, OPERATOR, submission, not undo)
     print(f"Submission {submission} is {'no longer ' if undo else ''}hidden")
 
 
-def _moment(text: str | None) -> datetime | None:
+def _parse_time(text: str | None) -> datetime | None:
     if text is None:
         return None
     try:
-        moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        time = datetime.fromisoformat(text)
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         raise InputError(f"{text!r} is not a time; write 2027-03-01 or 2027-03-01T09:00+08:00") from None
 
 
-def _shown(moment: datetime | None) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}" if moment else ""
+def _format_time(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M}" if time else ""

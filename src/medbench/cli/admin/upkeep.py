@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from medbench.cli.server_site import DATA, Data, Database, opened
+from medbench.cli.server_site import DATA, Data, Database, open_site
 from medbench.errors import InputError
 
 Backup = Annotated[str, Argument(metavar="FILE.zip")]
@@ -22,7 +22,7 @@ def hosts(
 
     if allowed and none:
         raise InputError("give hosts or --none, not both")
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         if allowed or none:
             set_allowed_hosts(context, OPERATOR, allowed or [])
         print("\n".join(site_of(context).allowed_hosts) or "No host is allowed, so the API track is off")
@@ -37,7 +37,7 @@ def worker(
     from medbench.server import jobs
     from medbench.server.context import ServerSettings
 
-    with opened(data, database, settings=ServerSettings(workers=workers)) as context:
+    with open_site(data, database, settings=ServerSettings(workers=workers)) as context:
         jobs.work(context)
 
 
@@ -46,7 +46,7 @@ def backup(file: Backup, data: Data = DATA, database: Database = None) -> None:
     from medbench.server.backups import back_up
     from medbench.suites.suite import user_path
 
-    with opened(data, database) as context:
+    with open_site(data, database) as context:
         back_up(context, user_path(file))
     print(f"Wrote {file}. It holds the answers, so keep it private")
 
@@ -56,6 +56,6 @@ def restore(file: Backup, data: Data = DATA, database: Database = None) -> None:
     from medbench.server import backups
     from medbench.suites.suite import user_path
 
-    with opened(data, database, may_be_new=True) as context:
+    with open_site(data, database, may_be_new=True) as context:
         backups.restore(context, user_path(file))
     print(f"Restored {file} to {data}")

@@ -37,8 +37,8 @@ def bar(score: Score | float, series: int = 0) -> Markup:
 def stack(counts: Mapping[str, int], names: Mapping[str, str]) -> Markup:
     """Shares of a whole, in the order of `names`. A key is also its part's CSS class."""
     whole, start, shapes = sum(counts.values()), 0.0, []
-    told = {key: f"{name} {counts[key]:,}" for key, name in names.items() if counts.get(key)}
-    for key, text in told.items():
+    labels = {key: f"{name} {counts[key]:,}" for key, name in names.items() if counts.get(key)}
+    for key, text in labels.items():
         width = 100 * counts[key] / whole
         shapes.append(
             Markup(
@@ -47,7 +47,7 @@ def stack(counts: Mapping[str, int], names: Mapping[str, str]) -> Markup:
         )
         start += width
     return Markup('<svg class="stack" role="img" aria-label="{}">{}</svg>').format(
-        ", ".join(told.values()), Markup().join(shapes)
+        ", ".join(labels.values()), Markup().join(shapes)
     )
 
 
@@ -58,17 +58,15 @@ def radar(axes: Sequence[str], series: Mapping[str, Sequence[Score]], title: str
         return Markup()
     shapes = [Markup('<polygon class="grid" points="{}"/>').format(_points([at] * count)) for at in _RINGS]
     for index, name in enumerate(axes):
-        shapes.append(
-            Markup('<line class="grid" x2="{:.1f}" y2="{:.1f}"/>').format(*_place(index, count, 100))
-        )
-        shapes.append(_axis_label(name, *_place(index, count, 109)))
+        shapes.append(Markup('<line class="grid" x2="{:.1f}" y2="{:.1f}"/>').format(*_xy(index, count, 100)))
+        shapes.append(_axis_label(name, *_xy(index, count, 109)))
     for number, (name, scores) in enumerate(series.items()):
         shapes.append(_series(name, scores, number, with_band=len(series) == 1))
     shapes += [
-        Markup('<text class="tick" x="5" y="{:.1f}">{}</text>').format(_place(0, count, at)[1] + 12, at)
+        Markup('<text class="tick" x="5" y="{:.1f}">{}</text>').format(_xy(0, count, at)[1] + 12, at)
         for at in _RINGS[1::2]
     ]
-    bottom = max(_place(index, count, 109)[1] for index in range(count)) + 3 * _LINE_HEIGHT
+    bottom = max(_xy(index, count, 109)[1] for index in range(count)) + 3 * _LINE_HEIGHT
     return Markup(
         '<svg class="radar" viewBox="-230 -170 460 {:.0f}" role="img" aria-label="{}">{}</svg>'
     ).format(170 + bottom, title, Markup().join(shapes))
@@ -80,7 +78,7 @@ def _series(name: str, scores: Sequence[Score], number: int, with_band: bool) ->
         edges = _points(one.high for one in scores), _points(one.low for one in scores)
         shapes.append(Markup('<path class="band" d="M{}Z M{}Z"/>').format(*edges))
     shapes += [
-        Markup('<circle cx="{:.1f}" cy="{:.1f}" r="3"/>').format(*_place(index, len(scores), one.score))
+        Markup('<circle cx="{:.1f}" cy="{:.1f}" r="3"/>').format(*_xy(index, len(scores), one.score))
         for index, one in enumerate(scores)
     ]
     return Markup('<g class="s{}"><title>{}</title>{}</g>').format(
@@ -105,11 +103,11 @@ def _axis_label(name: str, x: float, y: float) -> Markup:
 
 def _points(values: Iterable[float]) -> str:
     listed = list(values)
-    places = (_place(index, len(listed), value) for index, value in enumerate(listed))
-    return " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
+    points = (_xy(index, len(listed), value) for index, value in enumerate(listed))
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
 
 
-def _place(index: int, count: int, value: float) -> tuple[float, float]:
+def _xy(index: int, count: int, value: float) -> tuple[float, float]:
     """Clockwise from the top."""
     angle, reach = math.tau * index / count, _RADIUS * value / 100
     return reach * math.sin(angle), -reach * math.cos(angle)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 
 from medbench.reports.exports import as_csv
-from medbench.reports.table import Cell, Table
+from medbench.reports.table import Cell, ReportTable
 from medbench.scoring.results import Score
 from medbench.server.results import OVERALL
 from medbench.server.schema import Board
@@ -38,7 +38,7 @@ def leaderboard_csv(places: Sequence[RankedEntry], layout: Layout) -> bytes:
         return cells
 
     header = [*_FACTS, *(name + end for name in figures for end in ("", "_low", "_high"))]
-    return as_csv(Table(header, [row(place) for place in places]))
+    return as_csv(ReportTable(header, [row(place) for place in places]))
 
 
 def leaderboard_json(board: Board, view: View, places: Sequence[RankedEntry], layout: Layout) -> bytes:
