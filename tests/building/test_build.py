@@ -45,6 +45,7 @@ def test_a_built_sample_is_answered_by_its_key_and_reproduced_by_its_seed(tmp_pa
     assert len(list((tmp_path / "one" / "questions").glob("MedBench/*/提交结果示例.jsonl"))) == 20
 
 
+@pytest.mark.slow
 def test_rotation_defeats_a_fixed_letter_and_hides_the_authors_order(tmp_path):
     rows = built(tmp_path, exam(800)).rows
     assert len(rows) == 3200 and all(right_texts(one) == ["肺炎"] for one in rows)

@@ -1,6 +1,7 @@
 """The published files, imported whole. Their labels are converted here again, without the importer's help."""
 
 import csv
+import hashlib
 import io
 import json
 import re
@@ -11,6 +12,7 @@ from builders import read_jsonl, score_rows
 from python_calamine import CalamineWorkbook
 
 import medbench
+from medbench.building.fetching import published
 from medbench.building.importing import import_source
 from medbench.building.sources import read_source
 from medbench.building.suite_folder import SuiteFolder
@@ -157,14 +159,24 @@ def imported(real_data, tmp_path_factory):
     return once
 
 
-def test_every_labelled_file_is_listed(real_data):
-    public = real_data / "public"
-    unlisted = set(public.glob("*/*")) - {public / file for file, *_ in FILES}
-    assert {path.name for path in unlisted} == {"LICENSE", "category.xlsx"}
+def case(file, name, count, *more):
+    marks = [pytest.mark.slow] if count > 1000 else []
+    return pytest.param(file, name, *more, id=f"{file}-{name}", marks=marks)
+
+
+def test_every_file_and_dataset_that_fetch_names_is_listed(real_data):
+    """The folder also holds sources that we do not import."""
+    digests = {
+        file: hashlib.sha256((real_data / "public" / file).read_bytes()).hexdigest() for file, *_ in FILES
+    }
+    listed = {(digests[file], name) for file, name, *_ in FILES}
+    assert [one.name for one in published.FILES if (one.sha256, one.dataset) not in listed] == []
+    assert set(published.CBLUE_DATASETS) <= {name for _, name in listed}
 
 
 @pytest.mark.parametrize(
-    ("file", "name", "count", "labels"), FILES, ids=[f"{one[0]}-{one[1]}" for one in FILES]
+    ("file", "name", "count", "labels"),
+    [case(file, name, count, count, labels) for file, name, count, labels in FILES],
 )
 def test_a_file_keeps_its_rows_and_their_labels(imported, real_data, tmp_path, file, name, count, labels):
     result = imported(file, name)
@@ -187,7 +199,9 @@ AS_ASKED = {
 }
 
 
-@pytest.mark.parametrize(("file", "name"), [one[:2] for one in FILES if DATASETS[one[1]].kind in AS_ASKED])
+@pytest.mark.parametrize(
+    ("file", "name"), [case(*one[:3]) for one in FILES if DATASETS[one[1]].kind in AS_ASKED]
+)
 def test_gold_written_as_the_prompt_asks_is_right_unless_an_item_holds_a_separator(
     imported, tmp_path, file, name
 ):

@@ -193,6 +193,7 @@ def test_the_cap_spreads_over_datasets_prefers_misses_and_is_stated(tmp_path, mo
     assert "6 of 20 rows are here" in page.text("questions")
 
 
+@pytest.mark.slow
 def test_the_file_stays_under_15_mb_when_every_text_is_long_and_needs_escaping(tmp_path):
     long = "<" * 5_000
     rows = [row(f"{number}{long}", f"多喝水{long}") for number in range(300)]

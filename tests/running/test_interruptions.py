@@ -23,6 +23,7 @@ def packed_answers(out):
     return [one["answer"] for one in read_zip(out / "MedBench.zip")["MedBench/Med-Exam_test.jsonl"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_stopped_twice_under_faults_a_run_repeats_only_what_was_in_flight(suite, tmp_path, stop):
     out, dice, lock, answered = tmp_path / "run", random.Random(0), threading.Lock(), []

@@ -8,9 +8,9 @@ import medbench
     ("download", "folder", "rows"),
     [
         ("v1-examples", "MedBench", 19),
-        ("v2", "MedBench", 2337),
+        pytest.param("v2", "MedBench", 2337, marks=pytest.mark.slow),
         ("v3", "MedBench", 49),
-        ("v4/MedBench_LLM", "MedBench_LLM", 1620),
+        pytest.param("v4/MedBench_LLM", "MedBench_LLM", 1620, marks=pytest.mark.slow),
         ("v4/MedBench_Agent", "MedBench_Agent", 420),
     ],
 )

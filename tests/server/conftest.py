@@ -1,20 +1,41 @@
 import io
 import itertools
 import json
+import shutil
 import zipfile
 
 import pytest
+from argon2 import PasswordHasher
 from fastapi.testclient import TestClient
 from postgresql import fresh_database
 
-from medbench.server import accounts, tokens
+from medbench.server import accounts, credentials, tokens
 from medbench.server.app import create_app
 from medbench.server.context import ServerSettings, open_context
+from medbench.server.database import SQLITE_FILE, connect, database_url
 from medbench.server.new_boards import Rules, create_board
 from medbench.server.permissions import OPERATOR
 from medbench.suites.suite import load_suite
 
 PASSWORD = "a password for tests"
+
+
+@pytest.fixture(autouse=True)
+def cheap_passwords(monkeypatch):
+    monkeypatch.setattr(credentials, "_hasher", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
+
+
+@pytest.fixture(scope="session")
+def empty_sqlite(tmp_path_factory):
+    """Migrated once, since a copy costs far less."""
+    folder = tmp_path_factory.mktemp("empty")
+    connect(database_url(folder, None)).dispose()
+    return folder / SQLITE_FILE
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_suite("sample")
 
 
 @pytest.fixture
@@ -31,7 +52,10 @@ def settings():
 
 
 @pytest.fixture
-def context(tmp_path, database, settings):
+def context(tmp_path, database, settings, empty_sqlite):
+    if database is None:
+        (tmp_path / "data").mkdir(mode=0o700)
+        shutil.copy(empty_sqlite, tmp_path / "data")
     with open_context(tmp_path / "data", database, settings) as opened:
         yield opened
 
@@ -67,9 +91,10 @@ def bearer(context):
 
 
 @pytest.fixture
-def make_board(context):
-    def make(slug="trial", suite="sample", datasets=("Med-Exam", "MedSafety"), **rules):
-        return create_board(context, OPERATOR, slug, load_suite(suite).only(datasets), Rules(**rules), seed=1)
+def make_board(context, sample):
+    def make(slug="trial", suite=None, datasets=("Med-Exam", "MedSafety"), **rules):
+        loaded = sample if suite is None else load_suite(suite)
+        return create_board(context, OPERATOR, slug, loaded.only(datasets), Rules(**rules), seed=1)
 
     return make
 

@@ -4,10 +4,13 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from medbench.server import accounts, logins, site, tokens
+from medbench.server import accounts, credentials, logins, site, tokens
 from medbench.server.permissions import OPERATOR
 from medbench.server.refusals import Refusal
 from medbench.server.schema import Base, Code, LoginAttempt, WebSession, now
+
+REAL_HASHER = credentials._hasher
+"""Taken before `cheap_passwords` replaces it."""
 
 
 def outcome(call, *arguments):
@@ -112,6 +115,13 @@ def test_failed_logins_are_limited_by_address_even_all_at_once(context, monkeypa
         tries = list(pool.map(lambda n: outcome(logins.log_in, context, f"lab{n}", "x", "here"), range(10)))
     assert tries.count("too_many_logins") >= 7
     assert outcome(logins.log_in, context, "lab", "x", "elsewhere") == "wrong_login"
+
+
+def test_a_password_is_hashed_at_full_cost(password, monkeypatch):
+    monkeypatch.setattr(credentials, "_hasher", REAL_HASHER)
+    stored = credentials.hash_password(password)
+    assert stored.startswith("$argon2id$v=19$m=19456,t=2,p=1$")
+    assert credentials.is_password(password, stored) and not credentials.is_password("wrong", stored)
 
 
 def test_no_secret_is_stored(context, owner, password):

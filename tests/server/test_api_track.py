@@ -91,6 +91,7 @@ def test_hosts_and_ports_match_exactly(context):
     assert {url: refusal_of(url) for url in expected} == expected
 
 
+@pytest.mark.slow
 def test_a_worker_asks_a_variant_and_scores_it_by_its_own_key(context, board, endpoint, offer):
     with workers(context):
         row = ended(context, offer(key=""))
@@ -228,6 +229,7 @@ def test_the_host_is_checked_again_when_the_job_runs(context, endpoint, offer):
     assert (row.endpoint_key, endpoint.requests) == (None, [])
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_hangs_runs_out_of_time(context, endpoint, offer, monkeypatch):
     monkeypatch.setattr(attempts, "ASKING_TIME", timedelta(seconds=2))
     endpoint.script = lambda _: endpoint.closing.wait() and ""
@@ -237,6 +239,7 @@ def test_an_endpoint_that_hangs_runs_out_of_time(context, endpoint, offer, monke
     assert (row.endpoint_key, row.is_refunded) == (None, False)
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_hangs_holds_up_no_upload(context, board, owner, endpoint, offer, answers_zip):
     endpoint.script = lambda _: endpoint.closing.wait() and ""
     with workers(context):

@@ -45,6 +45,7 @@ def test_a_worker_gives_the_scores_of_the_command_line(context, make_board, uplo
     assert expected.overall.low < np.median(draws["overall"]) < expected.overall.high
 
 
+@pytest.mark.slow
 def test_a_row_that_never_reached_the_queue_is_scored(context, board, upload, monkeypatch):
     monkeypatch.setattr(jobs, "enqueue", lambda *_: None)
     lost = upload(board, right=1)
@@ -70,6 +71,7 @@ def test_workers_that_start_together_share_one_queue(context):
         assert sorted(pool.map(put, range(8))) == list(range(8))
 
 
+@pytest.mark.slow
 def test_several_workers_and_doubled_messages_score_each_once(context, board, upload):
     submitted = [upload(board) for _ in range(3)]
     for submission_id in submitted * 3:
@@ -118,6 +120,7 @@ def test_a_job_that_keeps_crashing_fails_unquoted_and_uses_no_quota(
     assert "MARKER" not in caplog.text + "".join(capfd.readouterr())
 
 
+@pytest.mark.slow
 def test_a_steps_process_does_not_quote_a_faulty_gold(tmp_path, capfd):
     suite = tmp_path / "Med-Exam.jsonl"
     suite.write_text('{"question": "选哪个？\\nA. 甲\\nB. 乙", "answer": "MARKER"}\n', encoding="utf-8")
@@ -204,6 +207,7 @@ def test_a_judge_that_cannot_be_asked_is_our_failure(context, make_board, upload
     assert "病例" not in caplog.text + row.failure
 
 
+@pytest.mark.slow
 def test_a_stopping_worker_hands_its_job_back(context, make_board, upload, tmp_path):
     with ScriptedEndpoint(lambda _: judge.closing.wait() and "") as judge:
         submission_id = upload(judged_board(make_board, tmp_path / "suite", judge))

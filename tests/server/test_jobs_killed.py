@@ -20,7 +20,7 @@ from medbench.server.permissions import OPERATOR
 from medbench.server.schema import Status
 from medbench.server.site import set_allowed_hosts
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
 KEY = "sk-the-participants-own-key"
 

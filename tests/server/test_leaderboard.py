@@ -46,33 +46,38 @@ def shown(response):
     return [f"{'=' * bool(tied)}{rank} {name}" for rank, tied, name in re.findall(row, response.text, re.S)]
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("", ["1 Beta", "=2 alpha", "=2 Gamma"]),
-        ("order=ascending", ["=2 Gamma", "=2 alpha", "1 Beta"]),
-        ("track=api", ["1 Remote"]),
-        ("tab=safety", ["1 alpha", "2 Gamma", "3 Beta"]),
-        ("sort=safety", ["1 alpha", "2 Gamma", "3 Beta"]),
-        ("tab=safety&sort=MedSafety&order=ascending", ["3 Beta", "2 Gamma", "1 alpha"]),
-        ("sort=model&order=ascending", ["=2 alpha", "1 Beta", "=2 Gamma"]),
-        ("sort=parameters&order=ascending", ["=2 Gamma", "=2 alpha", "1 Beta"]),
-        ("sort=parameters", ["=2 alpha", "=2 Gamma", "1 Beta"]),
-        ("sort=published", ["=2 Gamma", "=2 alpha", "1 Beta"]),
-        ("q=ＧＡＭ", ["=2 Gamma"]),
-        ("q=协和", ["1 Beta"]),
-        ("q=nobody", []),
-        ("weights=closed", ["1 Beta"]),
-        ("weights=open&size=7", ["=2 Gamma"]),
-        ("track=x&tab=x&sort=x&order=x&weights=x&size=nan&page=1e99", ["1 Beta", "=2 alpha", "=2 Gamma"]),
-    ],
-)
-def test_the_page_and_its_exports_show_the_view_asked_for(stranger, field, query, expected):
-    assert shown(stranger.get(f"{PATH}?{query}")) == expected
-    entries = stranger.get(f"{PATH}.json?{query}").json()["entries"]
-    assert [f"{'=' * one['tied']}{one['rank']} {one['model_name']}" for one in entries] == expected
-    rows = csv.DictReader(io.StringIO(stranger.get(f"{PATH}.csv?{query}").content.decode("utf-8-sig")))
-    assert [f"{'=' * (one['tied'] == 'true')}{one['rank']} {one['model_name']}" for one in rows] == expected
+VIEWS = {
+    "": ["1 Beta", "=2 alpha", "=2 Gamma"],
+    "order=ascending": ["=2 Gamma", "=2 alpha", "1 Beta"],
+    "track=api": ["1 Remote"],
+    "tab=safety": ["1 alpha", "2 Gamma", "3 Beta"],
+    "sort=safety": ["1 alpha", "2 Gamma", "3 Beta"],
+    "tab=safety&sort=MedSafety&order=ascending": ["3 Beta", "2 Gamma", "1 alpha"],
+    "sort=model&order=ascending": ["=2 alpha", "1 Beta", "=2 Gamma"],
+    "sort=parameters&order=ascending": ["=2 Gamma", "=2 alpha", "1 Beta"],
+    "sort=parameters": ["=2 alpha", "=2 Gamma", "1 Beta"],
+    "sort=published": ["=2 Gamma", "=2 alpha", "1 Beta"],
+    "q=ＧＡＭ": ["=2 Gamma"],
+    "q=协和": ["1 Beta"],
+    "q=nobody": [],
+    "weights=closed": ["1 Beta"],
+    "weights=open&size=7": ["=2 Gamma"],
+    "track=x&tab=x&sort=x&order=x&weights=x&size=nan&page=1e99": ["1 Beta", "=2 alpha", "=2 Gamma"],
+}
+
+
+def test_the_page_and_its_exports_show_the_view_asked_for(stranger, field):
+    def as_json(query):
+        entries = stranger.get(f"{PATH}.json?{query}").json()["entries"]
+        return [f"{'=' * one['tied']}{one['rank']} {one['model_name']}" for one in entries]
+
+    def as_csv(query):
+        rows = csv.DictReader(io.StringIO(stranger.get(f"{PATH}.csv?{query}").content.decode("utf-8-sig")))
+        return [f"{'=' * (one['tied'] == 'true')}{one['rank']} {one['model_name']}" for one in rows]
+
+    assert {query: shown(stranger.get(f"{PATH}?{query}")) for query in VIEWS} == VIEWS
+    assert {query: as_json(query) for query in VIEWS} == VIEWS
+    assert {query: as_csv(query) for query in VIEWS} == VIEWS
 
 
 def test_a_tab_shows_its_datasets_with_intervals_and_marks_partial_results(stranger, field):

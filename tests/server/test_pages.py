@@ -103,9 +103,7 @@ def test_cookies_and_headers(client, owner, password, scheme):
 def test_a_form_needs_this_browser_s_token_and_this_site(stranger, member):
     for token in ("", "令牌", stranger.csrf()):
         assert member.post("/logout", data={"csrf": token}).status_code == 403
-    foreign = member.post(
-        "/logout", data={"csrf": member.csrf()}, headers={"Sec-Fetch-SiteSettings": "same-site"}
-    )
+    foreign = member.post("/logout", data={"csrf": member.csrf()}, headers={"Sec-Fetch-Site": "same-site"})
     assert foreign.status_code == 403
     assert member.get("/account").status_code == 200
 

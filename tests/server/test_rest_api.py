@@ -103,6 +103,7 @@ def test_a_refusal_gives_reasons_without_paths_and_uses_no_quota(api, context, b
     assert stored(context) == 0
 
 
+@pytest.mark.slow
 def test_the_check_needs_no_key_and_outlives_its_process(api, context, board, answers_zip):
     content = answers_zip(board)
     context.key_of(board).rename(context.folder / "elsewhere")
@@ -126,6 +127,7 @@ def test_a_large_upload_is_refused_with_or_without_a_length(api, context, size):
     assert stored(context) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quota", ["daily_quota", "total_quota"])
 def test_twenty_uploads_at_once_against_a_quota_of_five(
     api, context, make_board, answers_zip, monkeypatch, quota

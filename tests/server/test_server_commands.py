@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -5,13 +6,16 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
+import uvicorn
+from builders import COMMAND, cli
 
 import medbench
-from medbench.cli import main
-from medbench.server import accounts, boards, site, tokens
+from medbench.server import accounts, boards, intake, jobs, site, tokens
 from medbench.server.permissions import OPERATOR
 
 WITHOUT_THE_EXTRA = """
@@ -28,19 +32,13 @@ def no_site_from_outside(monkeypatch):
         monkeypatch.delenv(f"MEDBENCH_{name}", raising=False)
 
 
-@pytest.fixture
-def command(monkeypatch, capsys):
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["medbench", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return call
+def command(*arguments):
+    done = cli(*arguments)
+    return done.returncode, done.stdout, done.stderr
 
 
 @pytest.fixture
-def admin(command, context, database):
+def admin(context, database):
     def call(*arguments):
         code, out, err = command("admin", *arguments, "--data", context.folder, "--database", database or "")
         assert code == 0, err
@@ -90,7 +88,19 @@ def test_an_organisers_walk_through(admin, context, password):
     assert not boards.get_board(context, OPERATOR, "spring").is_open
 
 
-def test_bad_input_gets_one_line(command, tmp_path, monkeypatch):
+def test_a_worker_scores_what_a_backup_brought(
+    admin, context, board, owner, answers_zip, tmp_path, monkeypatch
+):
+    intake.submit_upload(context, owner, board.slug, io.BytesIO(answers_zip(board, right=1)))
+    assert "keep it private" in admin("backup", tmp_path / "site.zip")
+    monkeypatch.setattr(jobs, "work", jobs.drain)  # It would run until Ctrl-C.
+    for arguments in (["restore", tmp_path / "site.zip"], ["worker"], ["submissions", board.slug]):
+        code, out, err = command("admin", *arguments, "--data", tmp_path / "restored")
+        assert code == 0, err
+    assert re.search(r"owner +upload .* scored +100\.0", out)
+
+
+def test_bad_input_gets_one_line(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setenv("MEDBENCH_TOKEN", "mb_SECRET")
@@ -119,10 +129,44 @@ def test_without_the_extra_the_error_says_how_to_install_it(arguments):
     assert done.returncode == 2 and 'pip install ".[server]"' in done.stderr
 
 
-def test_submitting_to_the_demo(command, tmp_path, monkeypatch):
+def test_serve_takes_what_submit_sends(
+    admin, context, database, board, owner, answers_zip, tmp_path, monkeypatch
+):
+    path, token = tmp_path / "answers.zip", admin("token", owner.name)
+    path.write_bytes(answers_zip(board, right=1))
+    real_run, submitted = uvicorn.Server.run, []
+
+    def run_for_one_submission(server, sockets):
+        url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(real_run, server, sockets)
+            try:
+                submitted.append(cli("submit", path, "--server", url, env={"MEDBENCH_TOKEN": token}))
+            finally:
+                server.should_exit = True
+
+    monkeypatch.setattr(uvicorn.Server, "run", run_for_one_submission)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    # Its log handlers would outlive this test's streams.
+    monkeypatch.setattr(uvicorn.Config, "configure_logging", lambda _: None)
+    # The client's wait between polls does the scoring.
+    monkeypatch.setattr("medbench.submitting.time", SimpleNamespace(sleep=lambda _: jobs.drain(context)))
+    code, out, _ = command(
+        "serve", "--port", 0, "--workers", 0, "--data", context.folder, "--database", database or ""
+    )
+    assert code == 0 and out.startswith(f"Serving {context.folder} at http://127.0.0.1:")
+    [done] = submitted
+    assert done.returncode == 0 and re.search(r"overall +100\.0", done.stdout)
+
+    admin("hide", 1)
+    assert re.search(r"1 +owner +upload .* scored +100\.0 +\(hidden\)", admin("submissions", board.slug))
+
+
+@pytest.mark.slow
+def test_submitting_to_the_demo(tmp_path, monkeypatch):
     (tmp_path / "temporary").mkdir()
     with subprocess.Popen(
-        [sys.executable, "-m", "medbench", "serve", "--demo", "--port", "0"],
+        [*COMMAND, "serve", "--demo", "--port", "0"],
         stdout=subprocess.PIPE,
         text=True,
         env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
@@ -165,6 +209,6 @@ def test_submitting_to_the_demo(command, tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("owner")
 @pytest.mark.parametrize(("name", "is_new"), [("owner", False), ("onwer", True)])
-def test_making_an_organiser_says_when_the_account_is_new(command, context, database, name, is_new):
+def test_making_an_organiser_says_when_the_account_is_new(context, database, name, is_new):
     code, _, err = command("admin", "organiser", name, "--data", context.folder, "--database", database or "")
     assert (code, f"there was no account named {name}, so a new one is made" in err) == (0, is_new)
