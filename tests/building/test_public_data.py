@@ -160,7 +160,7 @@ def imported(real_data, tmp_path_factory):
 
 
 def case(file, name, count, *more):
-    marks = [pytest.mark.slow] if count > 1000 else []
+    marks = [pytest.mark.slow] if count > 300 else []
     return pytest.param(file, name, *more, id=f"{file}-{name}", marks=marks)
 
 

@@ -10,6 +10,8 @@ import pytest
 from builders import COMMAND, cli, exam, read_zip, write
 from scripted_endpoint import DROP, Response, ScriptedEndpoint, error
 
+pytestmark = pytest.mark.slow
+
 ROWS, AT_ONCE = 150, 8
 FAULTS = [error(500, "oops"), DROP, Response("<html>Bad Gateway</html>", 502), Response({"choices": []})]
 
@@ -23,7 +25,6 @@ def packed_answers(out):
     return [one["answer"] for one in read_zip(out / "MedBench.zip")["MedBench/Med-Exam_test.jsonl"]]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_stopped_twice_under_faults_a_run_repeats_only_what_was_in_flight(suite, tmp_path, stop):
     out, dice, lock, answered = tmp_path / "run", random.Random(0), threading.Lock(), []
