@@ -12,7 +12,7 @@ from medbench.server.quotas import quota_of
 from medbench.server.refusals import Refusal, Why
 from medbench.server.site import site_of
 from medbench.server.web.rendering import page
-from medbench.server.web.visits import Anyone, Fields, Member, Posted, Visit, redirect
+from medbench.server.web.visits import Anyone, FormFields, Member, Posted, Visit, redirect
 from medbench.suites.limits import MB
 
 router = APIRouter()
@@ -69,7 +69,7 @@ def endpoint(visit: Submitter, slug: str, form: Posted) -> Response:
 
 
 def _board_page(
-    visit: Visit, slug: str, refusal: Refusal | None = None, form: Fields | None = None
+    visit: Visit, slug: str, refusal: Refusal | None = None, form: FormFields | None = None
 ) -> Response:
     context, user = visit.context, visit.user
     board = boards.get_board(context, user, slug)

@@ -13,7 +13,7 @@ from medbench.server.schema import Board, Track
 from medbench.server.site import site_of
 from medbench.server.web.exports import leaderboard_csv, leaderboard_json
 from medbench.server.web.ranking import is_ahead
-from medbench.server.web.rendering import Words, breakdown, page
+from medbench.server.web.rendering import SiteWording, breakdown, page
 from medbench.server.web.standings import PAGE_SIZE, Standings, View
 from medbench.server.web.visits import Anyone, Visit
 
@@ -78,7 +78,7 @@ def model(visit: Anyone, entry_id: int) -> Response:
         entries=len(places),
         rivals=rivals[:_MOST_RIVALS],
         more_rivals=len(rivals[_MOST_RIVALS:]),
-        result=breakdown(submission.scores, entry.model, Words(visit.language)),
+        result=breakdown(submission.scores, entry.model, SiteWording(visit.language)),
     )
 
 

@@ -41,7 +41,7 @@ def strings() -> dict[str, dict[str, str]]:
     return tomllib.loads((files(__package__) / "strings.toml").read_text("utf-8"))
 
 
-class Words(Wording):
+class SiteWording(Wording):
     """The server's words, and behind them the report's."""
 
     def __call__(self, key: str, **values: object) -> str:
@@ -59,7 +59,7 @@ def page(
     visit: Visit, template: str, *, refusal: Refusal | None = None, here: str = "", **values: object
 ) -> Response:
     """`here` is where the language switch leads, for a page that answers a form."""
-    request, say = visit.request, Words(visit.language)
+    request, say = visit.request, SiteWording(visit.language)
     cookie, has_form = visit.cookie or new_secret(), False
 
     def csrf_token() -> str:
@@ -96,7 +96,7 @@ def error_page(request: Request, refusal: Refusal) -> Response:
     return page(visit_of(request), "error.html", refusal=refusal, here="" if is_get else "/")
 
 
-def breakdown(scores: Mapping[str, Any], name: str, say: Words) -> dict[str, Any]:
+def breakdown(scores: Mapping[str, Any], name: str, say: SiteWording) -> dict[str, Any]:
     """One result's scores, laid out for `scores.html`."""
     figures = figures_of(scores)
     dimensions = layout(figures)

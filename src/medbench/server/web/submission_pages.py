@@ -6,8 +6,8 @@ from medbench.server import submissions
 from medbench.server.refusals import Refusal, Why
 from medbench.server.schema import Submission
 from medbench.server.submissions import Publication
-from medbench.server.web.rendering import Words, breakdown, page
-from medbench.server.web.visits import Fields, Member, Posted, Visit, redirect
+from medbench.server.web.rendering import SiteWording, breakdown, page
+from medbench.server.web.visits import FormFields, Member, Posted, Visit, redirect
 
 router = APIRouter()
 
@@ -37,7 +37,7 @@ def withdraw(visit: Member, submission_id: int, _: Posted) -> Response:
     return redirect(f"/submissions/{submission_id}")
 
 
-def _publication(form: Fields) -> Publication:
+def _publication(form: FormFields) -> Publication:
     if form["weights"] not in ("open", "closed"):
         raise Refusal(Why.INVALID, "say whether the weights are open or closed")
     try:
@@ -57,9 +57,12 @@ def _as_typed(submission: Submission) -> dict[str, str]:
 
 
 def _submission_page(
-    visit: Visit, submission_id: int, refusal: Refusal | None = None, form: Fields | None = None
+    visit: Visit, submission_id: int, refusal: Refusal | None = None, form: FormFields | None = None
 ) -> Response:
-    found, say = submissions.get_submission(visit.context, visit.user, submission_id), Words(visit.language)
+    found, say = (
+        submissions.get_submission(visit.context, visit.user, submission_id),
+        SiteWording(visit.language),
+    )
     return page(
         visit,
         "submission.html",

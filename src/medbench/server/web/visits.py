@@ -68,7 +68,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Fields:
+class FormFields:
     data: FormData
 
     def __getitem__(self, name: str) -> str:
@@ -103,12 +103,12 @@ async def _member(visit: Anyone) -> Visit:
     return visit
 
 
-async def _posted(visit: Anyone) -> AsyncIterator[Fields]:
+async def _posted(visit: Anyone) -> AsyncIterator[FormFields]:
     is_foreign = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     if is_foreign or not visit.cookie:
         raise StaleForm
     async with visit.request.form(max_files=1, max_fields=_MOST_FIELDS) as data:
-        fields = Fields(data)
+        fields = FormFields(data)
         sent = fields["csrf"]
         if not (sent.isascii() and hmac.compare_digest(sent, visit.csrf_token(visit.cookie))):
             raise StaleForm
@@ -116,5 +116,5 @@ async def _posted(visit: Anyone) -> AsyncIterator[Fields]:
 
 
 Member = Annotated[Visit, Depends(_member)]
-Posted = Annotated[Fields, Depends(_posted)]
+Posted = Annotated[FormFields, Depends(_posted)]
 """Reads the body, so it comes last among a route's parameters: they are resolved in order."""
