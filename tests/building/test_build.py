@@ -2,7 +2,6 @@ from collections import Counter
 
 import pytest
 from builders import DISEASES, choice, cli, exam, read_jsonl, row, sample_rows, write
-from medbench.building.instructions import instructions_for
 
 import medbench
 from medbench import InputError
@@ -11,6 +10,7 @@ from medbench.building.drafts import Draft
 from medbench.building.option_orders import Ordering
 from medbench.building.prompts import compose
 from medbench.catalog import DATASETS
+from medbench.kinds import KINDS
 from medbench.suites.suite import load_suite
 
 POINTING = (
@@ -143,8 +143,9 @@ def test_every_dataset_has_three_instructions_and_each_is_used(tmp_path, name):
         Draft(place=1, text=f"第{number}例", options=tuple("甲乙丙丁戊己庚辛壬")) for number in range(25)
     ]
     variant = built(tmp_path, [row(compose(dataset, draft), gold) for draft in drafts], name)
-    assert {one["question"].split("\n\n")[0] for one in variant.rows} == set(instructions_for(dataset))
-    assert len(set(instructions_for(dataset))) >= 3 and variant.foreign_instructions == 0
+    instructions = set(KINDS[dataset.kind].instructions(dataset)[0])
+    assert {one["question"].split("\n\n")[0] for one in variant.rows} == instructions
+    assert len(instructions) >= 3 and variant.foreign_instructions == 0
 
 
 def test_a_stratified_sample_keeps_each_share(tmp_path):

@@ -44,6 +44,8 @@ def test_details_say_what_was_read_and_why(tmp_path):
         "outcome": "wrong",
         "read": ["B"],
         "gold": ["A"],
+        "score": 0,
+        "rule": "declared",
         **unused,
     }
     assert (second["outcome"], second["read"], second["evidence"]) == ("unreadable", [], "")

@@ -203,7 +203,7 @@ def test_a_judge_that_cannot_be_asked_is_our_failure(context, make_board, upload
         jobs.drain(context)
     row = row_of(context, submission_id)
     assert (row.status, row.is_refunded) == (Status.FAILED, True)
-    assert "ModelError at judging/judge.py" in caplog.text
+    assert "ModelError at graders/judge.py" in caplog.text
     assert "病例" not in caplog.text + row.failure
 
 
