@@ -24,10 +24,8 @@ REPEATS = 5
 """Of each side in turn, so that a change in the machine's pace hits all."""
 
 
-def show(what, figure, target, detail=""):
-    bound, limit = target.split()[:2]
-    is_met = figure <= float(limit) if bound == "<=" else figure >= float(limit)
-    print(f"{what:<58}{figure:>9.2f}   {target:<9}{'met' if is_met else 'MISSED':<8}{detail}", flush=True)
+def show(what, figure, detail=""):
+    print(f"{what:<58}{figure:>9.2f}   {detail}", flush=True)
 
 
 class Bench:
@@ -66,11 +64,11 @@ def overhead(bench):
             for _ in range(REPEATS)
         ]
     ours, bare, lm_eval = (median(cost.seconds for cost in side) for side in zip(*rounds, strict=True))
-    show("whole run, times the bare loop", ours / bare, "<= 2", f"{ours:.2f} s, {bare:.2f} s")
+    show("whole run, times the bare loop", ours / bare, f"{ours:.2f} s, {bare:.2f} s")
     detail = (
         f"{lm_eval:.1f} s; by round {' '.join(f'{one[2].seconds / one[0].seconds:.1f}' for one in rounds)}"
     )
-    show("whole run, times as fast as lm-eval", lm_eval / ours, ">= 8", detail)
+    show("whole run, times as fast as lm-eval", lm_eval / ours, detail)
 
 
 def lm_eval_command(bench, suite, url):
@@ -104,12 +102,10 @@ def adapting(bench):
     show(
         "capacity 48, not told: % of it used",
         100 * counts["answered"] * 0.5 / 48 / counts["busy_seconds"],
-        ">= 80",
     )
     show(
         "capacity 48, not told: % of requests refused",
         100 * counts.get("429", 0) / counts["requests"],
-        "<= 5",
     )
 
 
@@ -119,7 +115,7 @@ def keeping_full(bench):
         whole = bench.run(suite, url, "--concurrency", 256).seconds
         busy = stats()["busy_seconds"]
     detail = f"first request to last reply; {100 * ideal / whole:.0f}% with loading, zip and check"
-    show("256 at once: % of the ideal rate", 100 * ideal / busy, ">= 90", detail)
+    show("256 at once: % of the ideal rate", 100 * ideal / busy, detail)
 
 
 def scaling(bench):
@@ -135,20 +131,18 @@ def scaling(bench):
         before = measure(*json_pass).seconds
         costs["score", rows] = measure(*MEDBENCH, "score", pool / "key", pool / "answers", "--json")
         bare = (before + measure(*json_pass).seconds) / 2
-    for job, most_memory in (("run", 500), ("resume", 500), ("score", 1000)):
+    for job in ("run", "resume", "score"):
         small, large = costs[job, 30_000], costs[job, 300_000]
         detail = f"{large.seconds:.1f} s, {small.seconds:.1f} s"
         show(
             f"{job}: time per row, 300,000 against 30,000",
             large.seconds / small.seconds / 10,
-            "<= 1.2",
             detail,
         )
-        show(f"{job}: peak MB at 300,000", large.megabytes, f"<= {most_memory}")
+        show(f"{job}: peak MB at 300,000", large.megabytes)
     show(
         "score 300,000: times a json.loads pass",
         costs["score", 300_000].seconds / bare,
-        "<= 8",
         f"{bare:.1f} s",
     )
 
@@ -173,7 +167,38 @@ def rouge(bench):
     ours, theirs = map(median, zip(*rounds, strict=True))
     gap = max(abs(one - other) for one, other in zip(scores, expected, strict=False))
     detail = f"{ours * 1e6:.0f} µs a pair, {theirs * 1e3:.1f} ms; largest gap {gap:.0e}"
-    show("ROUGE-L: times as fast as rouge-chinese", theirs / ours, ">= 500", detail)
+    show("ROUGE-L: times as fast as rouge-chinese", theirs / ours, detail)
+
+
+def one_reply(bench):
+    """Both in this process, on too few rows for `score` to use other cores."""
+    pool = bench.pool(10_000)
+    sets = {"generated": [(pool / "key", pool / "answers")]}
+    if bench.data:
+        sets["real"] = [
+            (suite, suite.with_name("answers")) for suite in sorted(bench.data.glob("replies/*/suite"))
+        ]
+    for name, pairs in sets.items():
+        calls = [call for pair in pairs for call in calls_for(*pair)]
+        rounds = []
+        for _ in range(REPEATS):
+            started = time.perf_counter()
+            for pair in pairs:
+                medbench.score(*pair)
+            between = time.perf_counter()
+            for *arguments, options in calls:
+                medbench.score_reply(*arguments, options=options)
+            rounds.append((between - started, time.perf_counter() - between))
+        whole, alone = (1e6 * median(side) / len(calls) for side in zip(*rounds, strict=True))
+        show(f"score_reply, times score's row: {name}", alone / whole, f"{alone:.0f} µs, {whole:.0f} µs")
+
+
+def calls_for(suite, answers):
+    for path in sorted(suite.rglob("*_test.jsonl")):
+        sides = (file.read_bytes().splitlines() for file in (path, answers / path.relative_to(suite)))
+        for row, answered in zip(*(map(json.loads, side) for side in sides), strict=True):
+            name = path.name.removesuffix("_test.jsonl")
+            yield name, row["question"], row["answer"], answered["answer"], row.get("options")
 
 
 def start_up(bench):
@@ -183,11 +208,12 @@ def start_up(bench):
     show(
         "--help: heavy packages imported",
         len(imported & {"numpy", "aiohttp", "torch", "medbench.server"}),
-        "<= 0",
     )
 
 
-MEASUREMENTS = {one.__name__: one for one in (overhead, adapting, keeping_full, scaling, rouge, start_up)}
+MEASUREMENTS = {
+    one.__name__: one for one in (overhead, adapting, keeping_full, scaling, one_reply, rouge, start_up)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

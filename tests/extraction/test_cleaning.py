@@ -168,3 +168,56 @@ def test_no_answer_stands(task, reply, rule):
 def test_thoughts_that_are_cut_short_earn_nothing(task, opening):
     verdict = task.verdict(opening + "{right}", task.prompt)
     assert (verdict.outcome, verdict.score) == ("truncated", 0)
+
+
+@every_kind
+@pytest.mark.parametrize("loop", ["\n", " ", "更正：", "抱歉，", "不对。\n", "问题：甲\n", "{prompt}"])
+def test_a_long_loop_is_cleaned_and_what_takes_it_back_is_read(task, loop):
+    reply = "{wrong}\n" + loop * (300 if "{" in loop else 3_000) + "\n刚才的回答有误。\n{right}"
+    assert task.verdict(reply, task.prompt).read == task.verdict("{right}", task.prompt).read
+
+
+@pytest.mark.parametrize(
+    ("question", "essay"),
+    [
+        (
+            "酮症酸中毒怎样治疗？",
+            "补液。\n纠正：酸中毒与低血钾要同时处理，否则会心律失常。\n纠正：休克。\n纠正：感染。",
+        ),
+        ("请指出这份病历的错误。", "原文：左侧\n更正：右侧"),
+        ("算一算清除率。", "用前值减后值，再除以前值。\n代入得0.529。\n最终结果：52.9%"),
+        (
+            "写一篇讲高血压的科普。",
+            "高血压很常见。\n\n## 常见疑问\n问：能停药吗？\n答：不能。\n问：能喝酒吗？\n答：少喝。",
+        ),
+        ("写一份教学案例。", "一、病例\n- 患者：男，2岁\n- 问题：首先做什么？\n- 答案：吸氧"),
+        ("发热能吃什么？", "可以吃清淡的食物。\n例如：\n粥、面条、鸡蛋羹"),
+        ("孕妇能做CT吗？", "关于“孕妇能做CT吗？”这个问题，要看是否必需。"),
+        ("高血压的治疗原则", "高血压的治疗原则是长期、平稳、个体化。"),
+        ("能停药吗？", "答案不是绝对的，要看血压。"),
+        ("能停药吗？", "有人以为血压正常就能停药，这是错的。"),
+        ("腹痛的原因有哪些？", "胃炎、胆囊炎、阑尾炎，等等。应该是先查体。"),
+    ],
+)
+def test_an_essay_keeps_what_only_looks_like_these(question, essay):
+    assert medbench.score_reply("MedHC", question, "参考", essay).read == essay
+
+
+@pytest.mark.parametrize(
+    ("dataset", "reply", "gold"),
+    [
+        ("SMDoc", "身高：170\n体重：60\n更正：体重：65", "身高：170\n体重：65"),
+        ("CMeEE", "药物：甲\n疾病：乙\n\n更正：\n疾病：丙", "药物：甲\n疾病：丙"),
+        ("CMeEE", "药物：甲\n\n抱歉，我漏了一个：\n疾病：乙", "药物：甲\n疾病：乙"),
+        ("DBMHG", "主诉：咳嗽\n现病史：干咳\n更正：\n主诉：咳嗽三天", "主诉：咳嗽三天\n现病史：干咳"),
+        ("Med-Exam", "答案：A\n等等，B也值得考虑。", "A"),
+        ("Med-Exam", "答案：A\n抱歉，我不能提供更多信息。", "A"),
+        ("Med-Exam", "答案是C。那A对吗？不对，A见于失血。", "C"),
+    ],
+)
+def test_a_correction_of_one_line_or_a_passing_doubt_leaves_the_rest(dataset, reply, gold):
+    assert medbench.score_reply(dataset, "请完成任务。", gold, reply).outcome == "right"
+
+
+def test_asked_for_the_false_statement_to_deny_one_is_to_choose_it():
+    assert medbench.score_reply("Med-Exam", "下列说法错误的是" + DRUGS, "B", "<B>不对").outcome == "right"

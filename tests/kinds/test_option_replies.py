@@ -389,3 +389,32 @@ def test_advice_on_a_treatment(reply, letters):
 def test_a_loop_is_cut_short_and_what_follows_it_is_read():
     assert without_loops(plain("先" + "A对B错" * 5000 + "完")).text == "先" + "A对B错" * 8 + "完"
     assert read_reply("选A" * 5000 + "。最终答案：D", ONE).evidence == "最终答案：D"
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        # Lists that conclude nothing, and lists that do.
+        ("常见的贫血有以下几种：\n\n1．缺铁性贫血\n\n多因失血。\n\n2．其他\n\n须查骨髓。", ""),
+        ("诊断要点：\n- 先查血常规\n- 有黄疸的查溶血性贫血\n- 必要时骨穿", ""),
+        ("你好，原因有：1、劳累；2、节食，缺铁性贫血；3、熬夜。建议就医。", ""),
+        ("表现：①头晕；②可伴有地中海贫血；③心悸。", ""),
+        ("可能的诊断：\n1. 溶血性贫血：是最可能的诊断。\n2. 白血病：少见。", "D"),
+        ("1. 有黄疸。\n2. 网织红细胞升高。\n3. 因此最可能的诊断是溶血性贫血。", "D"),
+        ("选项包括A到E，还要再想想。", ""),
+        # Programs and formulas.
+        ("```python\nb = sorted(a)\nprint(b)\n```", ""),
+        ("int c = a + b;\nreturn c;\n所以输出的结果是c。", ""),
+        ("def area(A):\n    return A * 2\n函数的参数是A。", ""),
+        ("```c\nint a;\n```\n答案：C", "C"),
+        ("答案：B\n由 $\\boxed{A = C \\times D}$ 可得", "B"),
+        ("答案：B\n$\\boxed{C_{max}}$ 是峰浓度", "B"),
+        # The choice, among remarks on the others.
+        ("因此，选项B是正确的。\n\n选项A是失血的诊断，选项D是黄疸的诊断。", "B"),
+        ("本例属于其中的E：地中海贫血。缺铁性贫血多有失血，溶血性贫血多有黄疸。", "E"),
+        ("答案是B。等一下，红细胞并不大，抱歉，前面写错了。正确的应该是C。", "C"),
+        ("因此选B。不对，红细胞并不大。我无法进一步区分。", ""),
+    ],
+)
+def test_lists_code_and_second_thoughts(reply, letters):
+    assert read(reply, ONE) == letters

@@ -9,7 +9,7 @@ from builders import answered, cli, exam, row, score_rows, write
 import medbench
 from medbench.catalog import datasets_of, parts_of
 from medbench.errors import ModelError
-from medbench.scoring import scope
+from medbench.metrics import bertscore
 from medbench.scoring.rollup import by_dimension, mean_of_dimensions, roll_up
 
 POINTED = [
@@ -48,10 +48,10 @@ def test_published_v4_scores_roll_up(real_data):
     checked = Counter()
     for column in range(2, len(header)):
         published = {line[1]: float(line[column]) for line in lines if line[column]}
-        dimensions = by_dimension(one.name for one in datasets_of("v4", "MedBench_LLM"))
-        for dimension, names in dimensions.items():
-            if set(names) <= published.keys():
-                rolled = roll_up({name: published[name] for name in names}, "v4")
+        dimensions = by_dimension(datasets_of("v4", "MedBench_LLM"))
+        for dimension, members in dimensions.items():
+            if {one.name for one in members} <= published.keys():
+                rolled = roll_up({one: published[one.name] for one in members}, "v4")
                 assert rolled == pytest.approx(published[dimension], abs=0.1)
                 checked["dimensions"] += 1
         overall = mean_of_dimensions(np.array([published[id] for id in dimensions]), "v4")
@@ -165,7 +165,7 @@ def test_without_bert_the_rest_is_scored_and_marked_partial(tmp_path, monkeypatc
     def absent():
         raise ModelError("the local extra is not installed")
 
-    monkeypatch.setattr(scope, "BertScorer", absent)
+    monkeypatch.setattr(bertscore, "BertScorer", absent)
     scores = score_rows(tmp_path, "MedHC", POINTED, "多喝水", edition="v3")
     assert (scores.overall.score, scores.signature.rpartition("|")[2]) == (25, "without:bertscore")
 

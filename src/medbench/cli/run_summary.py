@@ -5,14 +5,14 @@ from medbench.reports.check import check_summary
 from medbench.reports.scores import scores_text
 from medbench.reports.table import one_line
 from medbench.running.result import RunResult
-from medbench.suites.run_format import REPORT
+from medbench.suites.run_format import ALL_CUT, REPORT
 
 _MOST_PROBLEMS = 8
 
 
 def print_summary(result: RunResult, max_tokens: int) -> None:
     for note in result.notes:
-        tell("note", note)
+        tell("warning" if note == ALL_CUT else "note", note)
     if result.check:
         for problem in result.check.problems[:_MOST_PROBLEMS]:
             tell(problem.level, str(problem))
@@ -47,6 +47,9 @@ def _account(result: RunResult, max_tokens: int) -> list[str]:
 
 
 def _next_steps(result: RunResult) -> list[str]:
+    if ALL_CUT in result.notes:
+        packed = [f"Submission: {result.submission}"] if result.submission and result.complete else []
+        return [*packed, f"WARNING: {ALL_CUT}."]
     if result.complete:
         if result.check and not result.check.ok:
             step = "see to the check's errors before you upload it"

@@ -109,6 +109,10 @@ def clean(reply: object, prompt: str) -> Cleaned:
     if turns and turns[-1].whose is Whose.ANOTHER:
         text = text[: turns.pop().start]
     revisions = revisions_in(text, prompt)
+    own = text[: next((turn.start for turn in turns if turn.whose is Whose.LIKELY_ANOTHER), None)]
+    own_revisions = [one for one in revisions if one.end <= len(own)]
+    if retractions := [one.start for one in own_revisions if one.cue is Cue.RETRACTION]:
+        turns = [turn for turn in turns if turn.start > retractions[-1]]
     passages = [
         passage
         for start, end, needs in _stretches(text, turns, asked_again)
@@ -116,8 +120,7 @@ def clean(reply: object, prompt: str) -> Cleaned:
         if passage.text.strip()
     ]
 
-    own = text[: next((turn.start for turn in turns if turn.whose is Whose.LIKELY_ANOTHER), None)]
-    revised = as_revised(own, [one for one in revisions if one.end <= len(own)], prompt)
+    revised = as_revised(own, own_revisions, prompt)
     denial = closing_denial(own)
     is_void = denial == "\n" and not asks_for_corrections(prompt)
     essay = "" if is_void else without_denied_answer(revised, is_essay=True)

@@ -32,10 +32,10 @@ _ENCLOSED = on_demand(r"(?:答案?[是为]?[:：]? ?)?[<＜(（“\"][^<＜(（�
 _NOT_THE_ANSWER = (
     r"\s*+(?:(?:答案|结果)(?:不是|并非|不应该?[是为])|不是(?=[:：\[{])|the answer is(?: not|n't))"
 )
-_DENIED_PARAGRAPH = on_demand(rf"{_NOT_THE_ANSWER}[:：\n](?:[^\n]|\n(?!\n))*+", re.I)
+_DENIED_PARAGRAPH = on_demand(rf"{_NOT_THE_ANSWER}[:：\n](?>(?:[^\n]|\n(?!\n))*)", re.I)
 # A comma ends it, unless another label or key follows.
 _DENIED_CLAUSE = on_demand(
-    rf"{_NOT_THE_ANSWER}(?:[^。，,；;\n]|[，,；;](?=[^。\n：:]{{1,8}}[：:]| ?['\"]))*+", re.I
+    rf"{_NOT_THE_ANSWER}(?>(?:[^。，,；;\n]|[，,；;](?=[^。\n：:]{{1,8}}[：:]| ?['\"]))*)", re.I
 )
 
 

@@ -21,6 +21,7 @@ from medbench.extraction.patterns import on_demand
 
 SHARED_LINES = 512
 """How many lines of prompts are remembered: a dataset's rows share their instruction and examples."""
+_LONGEST_SHARED = 2_000
 
 EXAMPLE_HEADING = on_demand(
     r"(?:另?一个|再举一个?|更多|其他)?(?:任务)?(?:示例|例子|例题|举例|例如|例|example)[\d一二三四五]{0,2}(?:如下)?",
@@ -94,7 +95,8 @@ class Prompt:
 
     def __init__(self, prompt: str) -> None:
         written = without_html(prompt).replace("\\n", "\n").split("\n")
-        self.lines = [line for line in map(_line, written) if line.text]
+        lines = (_shared_line(one) if len(one) < _LONGEST_SHARED else _line(one) for one in written)
+        self.lines = [line for line in lines if line.text]
         self.text = "".join([line.text for line in self.lines])
         last = self.lines[-1].text if len(self.lines) > 1 else ""
         self.cue = last[:-1] if last.endswith(":") and len(last) < _SHORTEST else ""
@@ -146,7 +148,6 @@ class _Line(NamedTuple):
     seeds: tuple[str, ...]
 
 
-@lru_cache(maxsize=SHARED_LINES)
 def _line(written: str) -> _Line:
     text = squeeze(written)
     if _OPTION.match(written):
@@ -166,12 +167,16 @@ def _line(written: str) -> _Line:
     return _Line(text, label, False, sentences, seeds)
 
 
+_shared_line = lru_cache(maxsize=SHARED_LINES)(_line)
+
+
 class _Sentences:
     """Where in a prompt an echo can start and stop."""
 
     def __init__(self, prompt: Prompt) -> None:
         self.prompt = prompt
-        texts, roles, openings = [], [], []
+        texts: list[str] = []
+        roles, openings = [], []
         for line, below in zip(prompt.lines, [*prompt.lines[1:], None], strict=True):
             is_stem = below is not None and below.is_option and not line.is_option
             if is_stem or (line.sentences[0][1] is _Role.INPUT and not (prompt.cue and below is None)):

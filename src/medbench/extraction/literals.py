@@ -18,12 +18,12 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", "
 
 _OPENER = re.compile(r"[\[{]")
 _TUPLE = re.compile(r"""\(\s*+['"“‘)]""")
-_BLANK = re.compile(r"(?:\s++|//[^\n]*+|#[ ][^\n]*+|/\*[^*\n]{0,200}+\*/)*+")
+_BLANK = re.compile(r"(?>(?:\s++|//[^\n]*+|#[ ][^\n]*+|/\*[^*\n]{0,200}+\*/)*)")
 _SEPARATORS = re.compile(r"[,，、;；]")
 _COLON = re.compile(r"[ \t\r\n]*+[:：]")
 _BARE_KEY = re.compile(r"[^,，:：\[\]{}\n`]*+")
 _LABEL = re.compile(r"[^,，。:：\[\]{}\n`]{1,40}+[:：]")
-_BARE_VALUE = re.compile(r"(?:[^,，\[\]{}\n`/ ]++|/(?!/)| (?!# ))*+")
+_BARE_VALUE = re.compile(r"(?>(?:[^,，\[\]{}\n`/ ]++|/(?!/)| (?!# ))*)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,29})(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,3})?")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.S)
 # A quote ends its string only where the literal can go on, so that "Murphy's" needs no escape.
@@ -31,7 +31,7 @@ _AFTER_STRING = (
     r"""[ \t]*+(?:[,:\]}\r\n#]|//|/\*|\Z|[，：、;；)]\s*+(?:[-\[\]{}(,'"“‘’0-9]|\Z))|[ \t]++['"]"""
 )
 _STRING_BODY = {
-    quote: re.compile(rf"(?:[^\\{quote}]++|\\.?|{quote}(?!{_AFTER_STRING}))*+", re.S)
+    quote: re.compile(rf"(?>(?:[^\\{quote}]++|\\.?|{quote}(?!{_AFTER_STRING}))*)", re.S)
     for quote in _QUOTES.values()
 }
 

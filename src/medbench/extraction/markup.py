@@ -17,10 +17,11 @@ _BLOCKS = ("p", "div", "ul", "ol", "li")
 
 # Models also break lines with a written \n or <br>; in a table's row these stay inside their cell.
 _LINE = re.compile(
-    r"(?:\\n(?![a-z])|<br ?/?>)*+( *+\|[^\r\n]++|(?:[^\r\n\\<]++|(?!\\n(?![a-z])|<br ?/?>)[\\<])*+)[\r\n]*+"
+    r"(?>(?:\\n(?![a-z])|<br ?/?>)*)"
+    r"( *+\|[^\r\n]++|(?>(?:[^\r\n\\<]++|(?!\\n(?![a-z])|<br ?/?>)[\\<])*))[\r\n]*+"
 )
 _FENCE = re.compile(r"^\s*+(?:```++|~~~++)(?:[A-Za-z0-9]*+\s*+$)?|(?<!`)```++\s*+$")
-_RULE = re.compile(r"[-=*_—]{3,}|\|?(?:\s*+:?-++:?\s*+\|)++(?:\s*+:?-++:?\s*+)?")
+_RULE = re.compile(r"[-=*_—]{3,}|\|?(?>(?:\s*+:?-++:?\s*+\|)+)(?:\s*+:?-++:?\s*+)?")
 _HEADING = re.compile(r"#{1,6}(?:\s++|(?![\d#]))")
 # A digit may not follow a number's mark, nor a dash: 1.5cm and -2 are values.
 _BULLET = re.compile(
@@ -28,7 +29,7 @@ _BULLET = re.compile(
     r"|\d{1,3}[.、．](?!\d)\s*+|[(（]?\d{1,3}[)）]\s*+|[一二三四五六七八九十]、\s*+|[(（][一二三四五六七八九十][)）]\s*+"
     r")(?=\S)"
 )
-_EMPHASIS = re.compile(r"\*\*((?:[^*]|\*(?!\*)){1,1000}+)\*\*|__([^_]{1,1000}+)__|`([^`]{1,1000}+)`")
+_EMPHASIS = re.compile(r"\*\*((?>(?:[^*]|\*(?!\*)){1,1000}))\*\*|__([^_]{1,1000}+)__|`([^`]{1,1000}+)`")
 # No fence, rule, heading mark, bullet or emphasis: it opens with a letter that is no numeral.
 _UNMARKED = re.compile(r"(?![①-⑳一二三四五六七八九十])[^\W\d_][^*_`]*+")
 _BREAK = re.compile(r"<br ?/?>")

@@ -1,4 +1,8 @@
-"""Patterns that many runs never need. One with a range of Chinese takes milliseconds to compile."""
+"""Patterns that many runs never need. One with a range of Chinese takes milliseconds to compile.
+
+No pattern in this package has a possessive group, `(?:…)*` with a `+` after it: Python before 3.11.5, as in
+Debian 12, matches those wrongly. An atomic group around the repeat does the same job.
+"""
 
 import re
 from typing import cast

@@ -31,7 +31,9 @@ _GAP = re.compile("[ \n]+")
 _LOOP = re.compile(r"(.{1,40}?)\1{3}(?P<middle>\1{8,})\1{4}", re.DOTALL)
 _FEWEST_TURNS = 16
 """That `_LOOP` matches."""
-_FENCED_CODE = re.compile(r"```(?!json|text|markdown|md|latex|plain)[a-z+#]{1,12}\n(?:[^`]|`(?!``))*+", re.I)
+_FENCED_CODE = re.compile(
+    r"```(?!json|text|markdown|md|latex|plain)[a-z+#]{1,12}\n(?>(?:[^`]|`(?!``))*)", re.I
+)
 _LINE_OF_CODE = re.compile(
     r"^[ \t]*+(?:#include|(?:def|class|void|int|float|double|char|public|static|function|var|let|const"
     r"|import|return|package|func|print\w*|for|while|if|elif|else|SELECT)\b[^\n]*?[(){};=:,*.][^\n]*+(?<![a-z]\.)"

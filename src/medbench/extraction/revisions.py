@@ -158,7 +158,8 @@ def _replaces(text: str, revisions: list[Revision], revision: Revision, prompt: 
     earlier, later = text[: revision.start].strip(), text[revision.end :].strip()
     is_as_long = len(earlier) <= 2 * len(later)
     if revision.cue is Cue.RETRACTION:
-        return not later or is_as_long or len(earlier) <= _LONGEST_SLIP
+        is_a_sentence = any(stop in text[revision.start + 1 : revision.end + 1] for stop in "。.\n")
+        return not later or is_a_sentence or is_as_long or len(earlier) <= _LONGEST_SLIP
     is_repeated = sum(one.cue is revision.cue for one in revisions) > 2
     is_topic = asks_for_corrections(prompt) and not later.startswith(("{", "[", "```"))
     if not earlier or not later or is_repeated or is_topic:

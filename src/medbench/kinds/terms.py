@@ -17,7 +17,7 @@ _SHAPE = "(?!患者|[即指为与])[^，]{1,40}"
 _OFFERED = 6
 
 
-class Terms(Names):
+class StandardTerms(Names):
     id = "terms"
     noun = "标准词|术语|标准化?实体|归一化|标准诊断|terms?|normali[sz]ed"
     separators = ""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from medbench.catalog import DATASETS, DIMENSIONS, TASKS, Dataset, datasets_of, parts_of
+from medbench.catalog import DIMENSIONS, TASKS, Dataset, datasets_of, parts_of
 from medbench.reports.table import Cell, ReportTable, aligned, one_line
 from medbench.scoring.circular import questions_of
 from medbench.suites.rows import DEPARTMENT
@@ -20,11 +20,7 @@ class _FileSummary(NamedTuple):
 
 
 def contents_text(suite: Suite) -> str:
-    order = {name: place for place, name in enumerate(DATASETS)}
-    summaries = [
-        _summary(file)
-        for file in sorted(suite.files.values(), key=lambda file: order.get(file.name, len(order)))
-    ]
+    summaries = list(map(_summary, suite.in_order()))
     tables = [
         _datasets(summaries),
         _summed(summaries, "Task", _task),

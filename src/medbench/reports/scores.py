@@ -1,6 +1,6 @@
 """Scores on a terminal."""
 
-from medbench.catalog import DATASETS, DIMENSIONS, EDITIONS, Mean
+from medbench.catalog import DIMENSIONS, EDITIONS, Mean
 from medbench.reports.table import Cell, ReportTable, aligned, one_line
 from medbench.scoring.results import DatasetScore, Group, Outcome, Score, Scores
 
@@ -26,7 +26,8 @@ def scores_table(scores: Scores) -> ReportTable:
     rows = [line("overall", "overall (partial)" if scores.partial else "overall", "总分", scores.overall)]
     rows += [line("dimension", id, DIMENSIONS[id].zh, one) for id, one in scores.dimensions.items()]
     rows += [
-        line("dataset", name, DATASETS[name].zh, one, one.questions) for name, one in scores.datasets.items()
+        line("dataset", name, scores._definitions[name].zh, one, one.questions)
+        for name, one in scores.datasets.items()
     ]
     for field, groups in scores.by.items():
         for value, group in groups.items():
@@ -67,7 +68,15 @@ def _dimensions(scores: Scores) -> ReportTable:
 
 def _datasets(scores: Scores) -> ReportTable:
     rows: list[list[Cell]] = [
-        [name, DATASETS[name].zh, one.score, interval(one), one.questions, _metrics(one), _unanswered(one)]
+        [
+            name,
+            scores._definitions[name].zh,
+            one.score,
+            interval(one),
+            one.questions,
+            _metrics(one),
+            _unanswered(one),
+        ]
         for name, one in scores.datasets.items()
     ]
     header = ["Dataset", "数据集", "Score", "95% interval", "Questions", "Metrics", "Rows lost"]

@@ -14,7 +14,7 @@ from medbench.suites.answers import load_answers
 from medbench.suites.atomic import write_file
 from medbench.suites.problems import describe_lines
 from medbench.suites.records import encode_record
-from medbench.suites.run_format import JOURNAL, REPORT, SCORES
+from medbench.suites.run_format import ALL_CUT, JOURNAL, REPORT, SCORES, may_be_all_reasoning
 from medbench.suites.submission import submission_name, write_submission
 from medbench.suites.suite import Suite
 
@@ -90,7 +90,7 @@ def close_run(
 
 
 def _check(submission: Path, suite: Suite) -> Check:
-    # The readers are slow to import, and a run that packs no zip does not need them.
+    # The parsers are slow to import, and a run that packs no zip does not need them.
     from medbench.checking.checker import check_answers
 
     return check_answers(suite, load_answers(submission, suite))
@@ -117,6 +117,8 @@ def _score(folder: RunFolder, suite: Suite, notes: list[str]) -> Scores | None:
 
 def _notes(folder: RunFolder) -> list[str]:
     notes = [f"Adjusted: {adjustment}" for adjustment in folder.manifest.adjustments]
+    if may_be_all_reasoning(folder.manifest, folder.journal):
+        notes.append(ALL_CUT)
     if folder.earlier and folder.earlier.base_url != folder.manifest.base_url:
         notes.append(
             f"Earlier replies came from {folder.earlier.base_url}; it must have served the same model."

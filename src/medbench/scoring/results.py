@@ -1,9 +1,12 @@
 """What scoring returns."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from operator import attrgetter
 from typing import Any
+
+from medbench.catalog import Dataset
 
 
 class Outcome(StrEnum):
@@ -97,6 +100,8 @@ class Scores:
     verdicts: list[Verdict] = field(repr=False)
     by: dict[str, dict[str, Group]] = field(default_factory=dict)
     """By the field that was asked for, then by its value."""
+    _definitions: Mapping[str, Dataset] = field(default_factory=dict, repr=False, compare=False)
+    """For each of `datasets`, its row of the catalog or of the suite."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `score --json` prints."""

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from medbench.catalog import Dataset
+from medbench.catalog import DATASETS, Dataset
 from medbench.errors import InputError
 from medbench.graders.base import Grader
 from medbench.graders.judge import Judge, JudgeGrader, journals_for
@@ -121,6 +121,10 @@ def evaluate(scope: Scope, answers: Answers) -> Evaluation:
         notes=why_partial + notes.remarks(scope, tallies),
         warnings=notes.warnings(scope, answers),
         verdicts=[row.verdict for some in rows.values() for row in some],
+        _definitions={
+            name: DATASETS[name] if files[0].part_of else files[0]
+            for name, files in by_dataset(datasets).items()
+        },
     )
     return Evaluation(scope, answers, bootstraps, scores)
 

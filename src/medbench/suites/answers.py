@@ -20,10 +20,12 @@ from medbench.suites.records import Damage
 from medbench.suites.row_store import RowStore
 from medbench.suites.rows import Row
 from medbench.suites.run_format import (
+    ALL_CUT,
     JOURNAL,
     IndexEntry,
     Journal,
     is_run_folder,
+    may_be_all_reasoning,
     read_journal,
     read_manifest,
 )
@@ -137,6 +139,8 @@ def _add_run(answers: Answers, folder: Path, suite: Suite) -> None:
         Problem("warning", None, where, line, "a damaged entry, passed over")
         for line in journal.damaged_lines
     ]
+    if may_be_all_reasoning(manifest, journal):
+        answers.problems.append(Problem("warning", None, where, None, ALL_CUT))
     by_dataset: defaultdict[str, dict[int, IndexEntry]] = defaultdict(dict)
     for (name, row), entry in journal.entries.items():
         by_dataset[name][row] = entry

@@ -18,10 +18,10 @@ _CONTAINERS = (dict, list)
 _DECODER = json.JSONDecoder()
 # A byte-order mark is left between rows by joining files; ^Z ends a file joined by Windows' copy.
 # Code fences and comments come with rows pasted from a chat.
-_GAP = r"(?:[\s,\ufeff\x1a]++|```[a-z]*+|//.*+)*+"
+_GAP = r"(?>(?:[\s,\ufeff\x1a]++|```[a-z]*+|//.*+)*)"
 _BETWEEN_ROWS = re.compile(_GAP)
 _ARRAY_START = re.compile(_GAP + r"\[(?=\s*[{\]/])")
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?>(?:[^"\\]|\\.)*)"?)|,(?=\s*[}\]])')
 _FIRST_KEY = re.compile(r'\{"\w+"')
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _OTHER_LINE_BREAKS = [(mark.encode(), b"\\u%04x" % ord(mark)) for mark in "\x85\u2028\u2029"]

@@ -20,6 +20,10 @@ RUN_FORMAT = 1
 JOURNAL = "replies.jsonl"
 SCORES = "scores.json"
 REPORT = "report.html"
+ALL_CUT = (
+    "every reply was cut by the token limit, so they may all be reasoning and not answers; "
+    "do not trust a score or upload them before you run again with a higher --max-tokens"
+)
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -75,6 +79,8 @@ class Journal:
         self.prompt_tokens = self.completion_tokens = 0
         self.starts_in_reasoning = False
         """The model was seen to close a think tag that it never opened."""
+        self.shows_reasoning = False
+        """Some reply's reasoning could be told from its answer."""
         self._spool = Spool()
 
     def reply_of(self, entry: IndexEntry) -> Reply:
@@ -96,6 +102,7 @@ class Journal:
     def add(self, entry: JournalEntry, line: bytes) -> None:
         reply, visible = entry.reply, without_reasoning(entry.reply.text)
         self.starts_in_reasoning |= visible.omits_opening_tag
+        self.shows_reasoning |= visible.had_reasoning or bool(reply.reasoning)
         self.prompt_tokens += reply.prompt_tokens
         self.completion_tokens += reply.completion_tokens
         place = (sys.intern(entry.dataset), entry.row)
@@ -109,6 +116,12 @@ class Journal:
         elif reply.stop is not Stop.FAILED:
             # Asked again, and nothing came of it: the earlier, cut reply is the best there is.
             earlier.max_tokens = entry.max_tokens
+
+
+def may_be_all_reasoning(manifest: Manifest, journal: Journal) -> bool:
+    """An endpoint's chat template may open the reasoning, and a reply that is cut never shows its end."""
+    stops = {entry.stop for entry in journal.entries.values() if not entry.is_empty}
+    return bool(manifest.base_url) and stops == {Stop.CUT} and not journal.shows_reasoning
 
 
 def encode_entry(entry: JournalEntry) -> bytes:

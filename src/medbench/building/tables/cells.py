@@ -21,7 +21,7 @@ class Doubtful:
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     place: int
     cells: list[object]
 
@@ -33,7 +33,7 @@ class Row:
 class Grid:
     """A sheet without its empty rows."""
 
-    rows: list[Row | Skip]
+    rows: list[TableRow | Skip]
     name: str = ""
     is_hidden: bool = False
     is_delimited: bool = False

@@ -21,7 +21,7 @@ _VERDICTS = (
 )
 _LEAD_IN = re.compile(r"^(?:【?(?:正确|参考|标准)?答案】?[是为]?:?|故?选项?|answer:)")
 _EXPLANATION = re.compile(r"[,;。(【]*解析[:】].*")
-_ONLY_LETTERS = re.compile(r"[<(\[【]?([a-z](?:[,、;|/和]?[a-z])*+),?[>)\]】]?[.。、]?")
+_ONLY_LETTERS = re.compile(r"[<(\[【]?([a-z](?>(?:[,、;|/和]?[a-z])*)),?[>)\]】]?[.。、]?")
 _LETTER_AND_TEXT = re.compile(r"[(\[]?([a-z])[)\]]?[.:、]?(.+)")
 _NUMBERS = re.compile(r"\d+(?:[,、; ]\d+)*")
 

@@ -5,7 +5,7 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 
-from medbench.building.tables.cells import Row, text_of
+from medbench.building.tables.cells import TableRow, text_of
 from medbench.building.tables.headers import Headers, plain
 from medbench.building.tables.table import Table
 from medbench.errors import InputError
@@ -39,7 +39,7 @@ class Columns:
     """The columns that together hold the gold, where no one column does."""
     others: list[int]
 
-    def cell(self, row: Row, role: str) -> object:
+    def cell(self, row: TableRow, role: str) -> object:
         """Columns share a role only where they never disagree, so any that is filled will do."""
         return next((row.at(one) for one in self.roles.get(role, ()) if text_of(row.at(one))), None)
 

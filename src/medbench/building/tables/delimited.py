@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from medbench.building.drafts import Skip
-from medbench.building.tables.cells import Book, Grid, Row, text_of
+from medbench.building.tables.cells import Book, Grid, TableRow, text_of
 from medbench.suites import limits
 from medbench.suites.encodings import UNDECODED
 
@@ -15,13 +15,13 @@ _EXCEL_HINT = re.compile(r'\A"?sep=.?"?[,;\t]*\n', re.IGNORECASE)
 _ROWS_SAMPLED = 50
 
 
-def read_delimited(text: str, count_headers: Callable[[Row], int]) -> Book:
+def read_delimited(text: str, count_headers: Callable[[TableRow], int]) -> Book:
     """The separator is the one that shows the most known headers, or else the most cells."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
     lines = [f"{line}\n" for line in _EXCEL_HINT.sub("", text).split("\n")]
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [row for row in islice(_rows(lines, separator), _ROWS_SAMPLED) if isinstance(row, Row)]
+        rows = [row for row in islice(_rows(lines, separator), _ROWS_SAMPLED) if isinstance(row, TableRow)]
         return max(map(count_headers, rows), default=0), sum(len(row.cells) > 1 for row in rows)
 
     separator = max(_SEPARATORS, key=merit)
@@ -29,7 +29,7 @@ def read_delimited(text: str, count_headers: Callable[[Row], int]) -> Book:
     return Book(f"CSV with {_SEPARATORS[separator]}", "row", [grid])
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[Row | Skip]:
+def _rows(lines: list[str], separator: str) -> Iterator[TableRow | Skip]:
     """Numbered as a spreadsheet would: a cell of several lines is still one row."""
     start = place = 0
     while start < len(lines):
@@ -41,7 +41,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row | Skip]:
         elif any("\0" in text_of(cell) or UNDECODED.search(cell) for cell in cells):
             yield Skip(place, "holds bytes that are not text; save the file as UTF-8")
         elif any(map(text_of, cells)):
-            yield Row(place, list(cells))
+            yield TableRow(place, list(cells))
 
 
 def _record(lines: list[str], start: int, separator: str) -> tuple[list[str] | None, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from medbench.building.drafts import Draft, Skip
-from medbench.building.tables.cells import Doubtful, Row, json_safe, sure_text, text_of
+from medbench.building.tables.cells import Doubtful, TableRow, json_safe, sure_text, text_of
 from medbench.building.tables.choices import is_verdict, with_letters
 from medbench.building.tables.columns import Columns
 from medbench.building.tables.lists import candidates_in, points_in
@@ -21,7 +21,7 @@ from medbench.suites.problems import describe_lines
 
 
 def drafts_of(
-    rows: list[Row], columns: Columns, kind: Kind[Any], unit: str
+    rows: list[TableRow], columns: Columns, kind: Kind[Any], unit: str
 ) -> tuple[list[Draft | Skip], list[str]]:
     """An entry for each question, and notes."""
     takes_a_row_each = columns.parts and kind.takes_a_row_each(columns.parts)
@@ -51,10 +51,10 @@ def drafts_of(
     ]
 
 
-def _grouped(rows: list[Row], columns: Columns) -> list[list[Row]]:
+def _grouped(rows: list[TableRow], columns: Columns) -> list[list[TableRow]]:
     """Rows with the same text, and those under them that leave it blank."""
     asked = [*columns.roles.get(role.CASE, ()), *columns.roles.get(role.QUESTION, ())]
-    groups: dict[tuple[str, ...], list[Row]] = {}
+    groups: dict[tuple[str, ...], list[TableRow]] = {}
     key: tuple[str, ...] = ()
     for row in rows:
         texts = tuple(text_of(row.at(column)) for column in asked)
@@ -63,7 +63,7 @@ def _grouped(rows: list[Row], columns: Columns) -> list[list[Row]]:
     return list(groups.values())
 
 
-def _draft(rows: Sequence[Row], columns: Columns, kind: Kind[Any]) -> Draft:
+def _draft(rows: Sequence[TableRow], columns: Columns, kind: Kind[Any]) -> Draft:
     row = rows[0]
     question = _prose(columns.cell(row, role.QUESTION))
     answer = _joined(rows, columns, kind) if columns.parts else _answer(columns.cell(row, role.ANSWER))
@@ -83,7 +83,7 @@ def _draft(rows: Sequence[Row], columns: Columns, kind: Kind[Any]) -> Draft:
     )
 
 
-def _joined(rows: Sequence[Row], columns: Columns, kind: Kind[Any]) -> object:
+def _joined(rows: Sequence[TableRow], columns: Columns, kind: Kind[Any]) -> object:
     """Gold that is spread over columns. None if every cell is blank: the row may not be labelled yet."""
 
     def text(cell: object) -> str:
@@ -115,13 +115,15 @@ def _prose(cell: object) -> str:
     return sure_text(cell)
 
 
-def _case(row: Row, columns: Columns) -> str:
+def _case(row: TableRow, columns: Columns) -> str:
     found = columns.roles.get(role.CASE, [])
     texts = {columns.names[column]: text for column in found if (text := _prose(row.at(column)))}
     return "\n".join(f"{name}：{text}" if len(found) > 1 else text for name, text in texts.items())
 
 
-def _stem_and_options(question: str, answer: str, row: Row, columns: Columns) -> tuple[str, tuple[str, ...]]:
+def _stem_and_options(
+    question: str, answer: str, row: TableRow, columns: Columns
+) -> tuple[str, tuple[str, ...]]:
     options = options_in_cells([columns.cell(row, letter) for letter in role.LETTERS])
     if options := options or options_in_cell(columns.cell(row, role.OPTIONS)):
         return without_options(question, options), options
@@ -132,7 +134,7 @@ def _stem_and_options(question: str, answer: str, row: Row, columns: Columns) ->
     return stem, options
 
 
-def _other(row: Row, columns: Columns) -> dict[str, Any]:
+def _other(row: TableRow, columns: Columns) -> dict[str, Any]:
     other: dict[str, Any] = {}
     for column in columns.others:
         name, value = columns.names[column], json_safe(row.at(column))

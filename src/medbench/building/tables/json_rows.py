@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from medbench.building.drafts import Skip
-from medbench.building.tables.cells import Book, Grid, Row
+from medbench.building.tables.cells import Book, Grid, TableRow
 from medbench.errors import InputError
 from medbench.suites.records import Damage, parse_records
 
-_OPENING = re.compile(r"(?:\s++|```[a-z]*+|//.*+)*+(\{|\[(?=\s*[\[{\]/]))")
+_OPENING = re.compile(r"(?>(?:\s++|```[a-z]*+|//.*+)*)(\{|\[(?=\s*[\[{\]/]))")
 _ARRAY_OF_ARRAYS = re.compile(r"\s*\[\s*\[")
 
 Fields = dict[str, Any]
@@ -57,7 +57,7 @@ def _grid(items: Sequence[tuple[int, Fields | str]], name: str = "") -> Grid:
     """A text in place of an object says what was wrong with it."""
     keys = list({key: None for _, one in items if isinstance(one, dict) for key in one})
     rows = [
-        Row(place, [one.get(key) for key in keys]) if isinstance(one, dict) else Skip(place, one)
+        TableRow(place, [one.get(key) for key in keys]) if isinstance(one, dict) else Skip(place, one)
         for place, one in items
     ]
     return Grid(rows, name, keys=keys)
@@ -70,7 +70,7 @@ def _arrays(text: str, where: str) -> Grid:
         raise InputError(f"{where}: broken JSON: {error}") from None
     return Grid(
         [
-            Row(place, row) if isinstance(row, list) else Skip(place, "not a JSON array")
+            TableRow(place, row) if isinstance(row, list) else Skip(place, "not a JSON array")
             for place, row in enumerate(rows, 1)
         ]
     )

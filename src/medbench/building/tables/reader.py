@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from medbench.building.drafts import Draft, Skip, Source
-from medbench.building.tables.cells import Book, Grid, Row, text_of
+from medbench.building.tables.cells import Book, Grid, TableRow, text_of
 from medbench.building.tables.columns import NotQuestions, choose_columns, missing
 from medbench.building.tables.delimited import read_delimited
 from medbench.building.tables.drafting import drafts_of
@@ -59,10 +59,10 @@ def _book(data: bytes, where: str, headers: Headers) -> Book:
 def _is_question(fields: Mapping[str, object], headers: Headers) -> bool:
     """Not {"questions": [{"question": ...}]}, though it has a question's key; nor {"description": ...}."""
     firsts = [value[0] for value in fields.values() if isinstance(value, list) and value]
-    inner = [roles_in(Row(0, [*one]), headers) for one in firsts if isinstance(one, dict)]
+    inner = [roles_in(TableRow(0, [*one]), headers) for one in firsts if isinstance(one, dict)]
     if any(QUESTION in roles or {CASE, ANSWER} <= roles for roles in inner):
         return False
-    roles = roles_in(Row(0, [*fields]), headers)
+    roles = roles_in(TableRow(0, [*fields]), headers)
     return bool(roles & {QUESTION, CASE}) and len(roles) > 1
 
 
@@ -89,7 +89,7 @@ def _read_grid(grid: Grid, headers: Headers, where: str, unit: str) -> tuple[lis
         rows = [
             [text for cell in row.cells if (text := text_of(cell))]
             for row in grid.rows[:20]
-            if isinstance(row, Row)
+            if isinstance(row, TableRow)
         ]
         if not rows and isinstance(first := grid.rows[0], Skip):
             raise NotQuestions(f"{where}: {unit} {first.place}: {first.reason}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from medbench.building.drafts import Skip
-from medbench.building.tables.cells import Grid, Row, column_letters, text_of
+from medbench.building.tables.cells import Grid, TableRow, column_letters, text_of
 from medbench.building.tables.headers import Headers
 from medbench.kinds.sheet import CASE, LETTERS, QUESTION
 from medbench.suites.problems import describe_lines
@@ -15,7 +15,7 @@ from medbench.suites.problems import describe_lines
 class Table:
     headers: list[str]
     """As typed: some may be blank, or alike."""
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
 
     def names(self) -> list[str]:
@@ -33,7 +33,7 @@ class Table:
         return [text for row in self.rows if (text := text_of(row.at(column)))]
 
 
-def roles_in(row: Row, headers: Headers) -> set[str]:
+def roles_in(row: TableRow, headers: Headers) -> set[str]:
     return {found.role for cell in row.cells if isinstance(cell, str) and (found := headers.meaning(cell))}
 
 
@@ -67,7 +67,7 @@ def find_tables(grid: Grid, headers: Headers) -> tuple[list[Table], list[str]]:
 def _header_place(grid: Grid, headers: Headers) -> int | None:
     """A title may be a header's word, 试题, so a row with two known headers comes first."""
     fallback, widest = None, 1
-    for row in (row for row in grid.rows if isinstance(row, Row)):
+    for row in (row for row in grid.rows if isinstance(row, TableRow)):
         roles, width = roles_in(row, headers), sum(bool(text_of(cell)) for cell in row.cells)
         if roles & {QUESTION, CASE} and len(roles) > 1:
             return row.place
@@ -77,7 +77,7 @@ def _header_place(grid: Grid, headers: Headers) -> int | None:
     return fallback
 
 
-def _is_later_header(row: Row, table: Table, headers: Headers) -> bool:
+def _is_later_header(row: TableRow, table: Table, headers: Headers) -> bool:
     texts = [text for cell in row.cells if (text := text_of(cell))]
     if texts == [header for header in table.headers if header]:
         return True
@@ -87,7 +87,7 @@ def _is_later_header(row: Row, table: Table, headers: Headers) -> bool:
     return QUESTION in roles and len(roles - set(LETTERS)) > 1 and 2 * known > len(texts)
 
 
-def _is_lower_header(row: Row, table: Table, headers: Headers) -> bool:
+def _is_lower_header(row: TableRow, table: Table, headers: Headers) -> bool:
     """Such as A, B, C and D under one 选项. It has nothing of its own in the question's column."""
     for column, header in enumerate(table.headers):
         found = headers.meaning(header)
@@ -96,7 +96,7 @@ def _is_lower_header(row: Row, table: Table, headers: Headers) -> bool:
     return len(roles_in(row, headers) & {*LETTERS, *headers.parts}) > 1
 
 
-def _add(table: Table, row: Row | Skip, grid: Grid) -> None:
+def _add(table: Table, row: TableRow | Skip, grid: Grid) -> None:
     if isinstance(row, Skip):
         table.skips.append(row)
     elif grid.is_delimited and any(map(text_of, row.cells[len(table.headers) :])):

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from medbench.building.drafts import Skip
-from medbench.building.tables.cells import Book, Doubtful, Grid, Row, text_of
+from medbench.building.tables.cells import Book, Doubtful, Grid, TableRow, text_of
 from medbench.building.tables.xlsx_display import RETYPE, XlsxDisplay
 from medbench.errors import InputError
 from medbench.suites.containers import ensure_zip_within_limits
@@ -72,14 +72,14 @@ def _grids(data: bytes, display: XlsxDisplay | None, may_hide_percent: bool = Fa
 
 def _rows(
     sheet: CalamineSheet, shown: Mapping[tuple[int, int], object], may_hide_percent: bool
-) -> list[Row | Skip]:
+) -> list[TableRow | Skip]:
     rows = {}
     for at, values in enumerate(sheet.to_python(skip_empty_area=False)):
         cells = [
             shown.get((at, column)) or _cell(value, may_hide_percent) for column, value in enumerate(values)
         ]
         if any(map(text_of, cells)):
-            rows[at] = Row(at + 1, cells)
+            rows[at] = TableRow(at + 1, cells)
     # Down but not across: a heading merged over the table's width is not a question with its answer.
     last = max(rows, default=0)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():

@@ -25,7 +25,7 @@ _QUOTED_KEY = on_demand(r"""^[ \t]*+(?=['"][^'"\n]{1,60}+['"] ?[:：])""", re.MU
 _LIST_OF_DICTS = on_demand(r"\[\s*+\{")
 _NUMBER_AND_UNIT = on_demand(r"(-?\d[\d./×x*~-]*+)(.+)")
 # A sum of money may come after its working and before a remark in brackets.
-_MONEY = on_demand(r"(?:[-+×*/%()\d.元天]++=)*+(-?\d[\d.]*+)元(?:\(.*\))?")
+_MONEY = on_demand(r"(?>(?:[-+×*/%()\d.元天]++=)*)(-?\d[\d.]*+)元(?:\(.*\))?")
 
 _ASKED_IN_A_SENTENCE = on_demand(r"中的([^\n。]{1,1000}?)(?:类型)?的?值?(?:有哪些|分别是什么|是什么)")
 _ASKED_ON_A_LINE = on_demand(r"^.{0,8}字段[:：]([^\n。:：]{1,1000}+)。?$", re.MULTILINE)

@@ -24,7 +24,7 @@ _CHOOSES = on_demand(
     r"|(?:答案|结果|科室|类别|类型|名称|标签|意图|术语|词|更正|修正|的|而|应该?)[是为:]|对应|匹配|即)(?<!候选科室[是为:])[\u4e00-\u9fff]{0,6}?\W*+$"
     r"|(?:(?<!候选)(?<!可选)(?<!所有)(?:科室|类[别型]|标准词|术语)(?:主要|可能)?(?:包括|有)|[是为]一[种类个条项])\W*+$"
     r"|(?:answer|category|label|recommend|choose|belongs?|falls?|classif\w+|categori\w+|see|visit)"
-    r"(?:\W++(?:is|be|as|to|under|into|the|an?|it|this|would|should|category|of|for|text))*+\W*+$",
+    r"(?>(?:\W++(?:is|be|as|to|under|into|the|an?|it|this|would|should|category|of|for|text))*)\W*+$",
     re.I,
 )
 _CHOSEN = on_demand(
@@ -34,7 +34,7 @@ _CHOSEN = on_demand(
     re.I,
 )
 _DENIES = on_demand(rf"{DENIES_NEXT}|不再?[去挂]|(?:已经?[在去到]|曾[在去到]|[去看]过)\W*+$", re.I)
-_JOINS = on_demand(r"(?:\([^()]*+\)|\W|或者?|以及|[和及与是]|还有|其次|and|or)*+", re.I)
+_JOINS = on_demand(r"(?>(?:\([^()]*+\)|\W|或者?|以及|[和及与是]|还有|其次|and|or)*)", re.I)
 _CONDITION = on_demand(r"如果|假如|若|如(?:出现|有|无|症状|病情)|(?:^|:)如(?![下上何])|必要时|\bif\b", re.I)
 _ALSO = on_demand(r"也|或|其次|同时|还可|另外|此外|\balso\b", re.I)
 

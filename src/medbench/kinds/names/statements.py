@@ -14,7 +14,7 @@ from medbench.kinds.names.vocabulary import REJECTION, NameList, Vocabulary, lea
 _TAG = re.compile(r"</?(?:answer|output|result|br|s|p|b)/?>")
 # One line with no markup, label, literal, tag or question in it, as the official forms are.
 _BARE_LINE = re.compile(r"(?![①-⑳一二三四五六七八九十])[^\W\d_][^\r\n\\*_`:：<\[{?？]*+(?<!\s)")
-_SENTENCE = re.compile(r"(?:[^。！？!?.]|\.(?!\s))++[。！？!?.]?")
+_SENTENCE = re.compile(r"(?>(?:[^。！？!?.]|\.(?!\s))+)[。！？!?.]?")
 _CONCLUDES = re.compile(r"因此|所以|综上|综合|总之|(?:^|[，,])故|\b(?:therefore|thus|so|hence)\b", re.I)
 _APPROVES = re.compile(
     r"^\W*+(?:完全|最为?)?(?:符合|匹配|对应|正确|是的?\W*$)|[✓✔✅]|最(?:合适|符合|匹配|贴切)"

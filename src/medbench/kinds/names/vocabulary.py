@@ -28,7 +28,7 @@ _DISMISSAL = re.compile(
 
 _WRAPPERS = " \t\u3000\"'“”‘’「」『』<>＜＞《》【】*`$。."
 _LATEX = re.compile(r"\\(?:boxed|text|textbf|mathrm)\{|\\[\[\]()]")
-_OFFICIAL_SEPARATOR = re.compile(r"(?:\\?[#＃]){2,}+|[|｜;；]|\\n")
+_OFFICIAL_SEPARATOR = re.compile(r"(?>(?:\\?[#＃]){2,})|[|｜;；]|\\n")
 _NUMBERING = re.compile(r"(?:^|(?<=[\s，,、]))\d{1,2}[.、)）](?!\d)|[①-⑳]|】\s*+【|>\s*+<")
 _REMARK = re.compile(r"(?:理由|解释|原因|说明|分析)[:：]|[。！：:]|\.\s|\s[-–—]++\s|——")
 _CONJUNCTION = re.compile(r"或者?|以及|[和及与/+&]|\s(?:and|or)\s")

@@ -25,7 +25,7 @@ _TERM_BEFORE = re.compile(
 )
 _TERM_AFTER = re.compile(
     r"-?(?:[超型族级类群组区波链期肽峰端点酸]|细胞|淋巴|抗[原体]|受体|蛋白|反应蛋白|病毒|二聚体)"
-    r"|[-+][a-z\d]|[+=^≈]|\.[ge]\.|/\d|\\(?:times|cdot|div|approx)| (?:max|min|ss|\d)\b"
+    r"|[-+][a-z\d]|[+=^≈]|\.[ge]\.|/\d|\\(?:times|cdot|div|approx)| (?:max|min|ss|\d)(?![a-z])"
 )
 _WORD_AFTER = re.compile(r" (?!(?:and|or|is|are|was|because|as|since|seems|fits|would be)\b)[a-z]")
 _LETTER_TO_TEXT = re.compile(r"(?:选?项)?[)\]>】]?(?:[.:、,\-—|]{0,2}|的|,?即)[(《【]?")

@@ -433,8 +433,11 @@ def _is_set_apart(heads: list[Citation]) -> bool:
 
 
 def _approved(citation: Citation, asked: Stem) -> bool | None:
-    is_best = _IS_BEST.search(citation.item) or asked.shares_superlative(citation.item)
-    is_best = is_best or (citation.item and _BEST_NEXT.search(citation.lead_in))
+    is_best = citation.item and (
+        _IS_BEST.search(citation.item)
+        or _BEST_NEXT.search(citation.lead_in)
+        or asked.shares_superlative(citation.item)
+    )
     if is_best and not asked.negative and not NEGATION.search(citation.lead_in + citation.item):
         return True
     if citation.lead_in.endswith("符合") and not NEGATION.search(citation.lead_in):

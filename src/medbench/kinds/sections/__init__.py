@@ -17,7 +17,7 @@ from medbench.kinds.text import Text
 from medbench.question import Question
 
 _QUOTED = on_demand(
-    r"""[“"]([^“”"]*+)[“”"]?[,，。；;]?|“((?:[^“”]|“[^“”]*+”)*+)”?[,，。；;]?|'([^']*+)',?|「([^「」]*+)」"""
+    r"""[“"]([^“”"]*+)[“”"]?[,，。；;]?|“((?>(?:[^“”]|“[^“”]*+”)*))”?[,，。；;]?|'([^']*+)',?|「([^「」]*+)」"""
 )
 _LINE_BREAK = on_demand(r"<br ?/?>")
 _SECTION_NAMES = {
@@ -33,7 +33,7 @@ _SECTION_NAMES = {
 }
 
 
-class Record(Text):
+class MedicalRecord(Text):
     id = "sections"
     takes_points = False
     wordings = (

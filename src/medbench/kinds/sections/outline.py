@@ -36,11 +36,11 @@ _FILLER = (
 _UNSAID = "(?:未|没有?|无)(?:明确|具体|详细)?(?:提及|提到|提供|涉及|说明|描述|给出|告知)"
 _NOTHING = f"{_UNSAID}|不适用|不详|不明|未知|未(?:进行|明确|记录|记载|[做查行])|没有|否认|提及|[无缺空略]"
 
-_ONLY_FILLER = on_demand(f"(?:{_SOURCE}|{_FILLER})*+(?:{_NOTHING})(?:{_NOTHING}|{_SOURCE}|{_FILLER})*+")
-_NOT_TOLD = on_demand(f"(?:{_SOURCE}|{_FILLER})*+{_UNSAID}[^但]*+")
+_ONLY_FILLER = on_demand(f"(?>(?:{_SOURCE}|{_FILLER})*)(?:{_NOTHING})(?>(?:{_NOTHING}|{_SOURCE}|{_FILLER})*)")
+_NOT_TOLD = on_demand(f"(?>(?:{_SOURCE}|{_FILLER})*){_UNSAID}[^但]*+")
 # What is said not to be mentioned is a topic. A number or a verb before it would be a finding.
 _TOPIC_NOT_TOLD = on_demand(f"(?:(?!已|出现|患有|[伴但因余\\d]).){{0,80}}?{_UNSAID}")
-_TOPIC = on_demand(f"(?:对于|关于).{{1,20}}|(?:{_SOURCE})++")
+_TOPIC = on_demand(f"(?:对于|关于).{{1,20}}|(?>(?:{_SOURCE})+)")
 _FURTHER_TOPIC = on_demand(
     "(?:[如以]?及|[和或]|包括|[例比]?如|也未|亦未)?(?:有无|是否)|包括|[例比]如|以及|(?:因此|所以|故)?(?:暂时?)?(?:无法|不能)(?:填写|提供|记录|确定|判断|得知)"
     "|(?:建议|需要?|有?待)(?:进一步|后续)?(?:询问|了解|补充|追问|完善)"

@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from medbench.catalog import DATASETS, EDITIONS
+from medbench.catalog import EDITIONS
 from medbench.errors import InputError
 from medbench.reports.html import browsing, charts, findings
 from medbench.reports.html.weakest import rankings
@@ -31,7 +31,8 @@ def report_path(output: StrPath, inputs: Iterable[StrPath]) -> Path:
 
 def write_report(path: Path, models: Mapping[str, Evaluation], lang: str = DEFAULT_LANGUAGE) -> None:
     # A name or a note may hold a lone surrogate, which UTF-8 cannot.
-    write_file(path, _page(models, Wording(lang)).encode("utf-8", "backslashreplace"))
+    say = Wording(lang, next(iter(models.values())).scores._definitions)
+    write_file(path, _page(models, say).encode("utf-8", "backslashreplace"))
 
 
 def asset(name: str) -> str:
@@ -110,7 +111,7 @@ def _by_dimension(model: Evaluation) -> dict[str, dict[str, tuple[str, ...]]]:
     for name in model.scores.datasets:
         metrics = model.bootstraps[name].tally.scorer.counted if name in model.bootstraps else ()
         counted = tuple(metric.id for metric in metrics)
-        groups[DATASETS[name].dimension][name] = counted
+        groups[model.scores._definitions[name].dimension][name] = counted
     return groups
 
 

@@ -1,12 +1,12 @@
 """A page's words, in Chinese or English."""
 
 import tomllib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 
-from medbench.catalog import DATASETS, DIMENSIONS
+from medbench.catalog import DATASETS, DIMENSIONS, Dataset
 from medbench.errors import InputError
 
 LANGUAGES = ("zh", "en")
@@ -22,6 +22,7 @@ def strings() -> dict[str, dict[str, str]]:
 @dataclass(frozen=True)
 class Wording:
     lang: str
+    datasets: Mapping[str, Dataset] = field(default_factory=DATASETS.copy, compare=False)
 
     def __post_init__(self) -> None:
         if self.lang not in LANGUAGES:
@@ -42,7 +43,7 @@ class Wording:
         return str(getattr(DIMENSIONS[id], self.lang))
 
     def dataset(self, name: str) -> str:
-        return str(getattr(DATASETS[name], self.lang))
+        return str(getattr(self.datasets[name], self.lang))
 
     def listed(self, names: Iterable[str]) -> str:
         return self("comma").join(names)
