@@ -119,18 +119,13 @@ class Prompt:
     def without_examples(self) -> str:
         return self.text[self.example_cues[-1][1] :] if self.example_cues else self.text
 
-    @cached_property
-    def has_options(self) -> bool:
-        return any(line.is_option for line in self.lines)
-
     def may_be_echoed_in(self, said: str) -> bool:
         """Quick, and false for nearly every reply."""
-        return (
-            self.text[:_SEED] in said
-            or self.has_options
-            or self.text[self.question_end - 1 : self.question_end] == "?"
-            or any(seed in said for line in self.lines for seed in line.seeds)
-        )
+        lines = self.lines
+        stems = [line for line, below in pairwise(lines) if below.is_option and not line.is_option]
+        seeds = [seed for line in lines for seed in line.seeds]
+        seeds += [text[:_SEED] for line in (lines[0], *stems, *lines[-2:]) for text, _ in line.sentences]
+        return any(seed in said for seed in seeds if len(seed) > 2)
 
     @cached_property
     def sentences(self) -> "_Sentences":
@@ -151,7 +146,7 @@ class _Line(NamedTuple):
 def _line(written: str) -> _Line:
     text = squeeze(written)
     if _OPTION.match(written):
-        return _Line(text, "", True, ((text, _Role.OPTION),), ())
+        return _Line(text, "", True, ((text, _Role.OPTION),), (text[:_SEED],) * ("A" in text[:2]))
     label, role = split_heading(text)[0], _Role.PLAIN
     if EXAMPLE_HEADING.fullmatch(label) or (label != text and _INSTRUCTION_HEADING.search(label[-30:])):
         role = _Role.INSTRUCTION
@@ -267,10 +262,11 @@ def _is_quotation(reply: str, start: int, end: int) -> bool:
 
 def echoes_in(reply: str, prompt: str) -> list[Echo]:
     """In order and without overlap."""
-    if len(reply) < _SEED:
-        return []
-    said, asked = squeeze(reply), prompt_of(prompt)
-    if len(said) < _SEED or not asked.text:
+    said = squeeze(reply)
+    if (
+        len(said) < (_SEED if _PUNCTUATION.search(said) else _SHORTEST_UNSURE)
+        or not (asked := prompt_of(prompt)).text
+    ):
         return []
     if asked.cue and len(said) >= _SHORTEST_UNSURE and asked.text.endswith(said):
         return [Echo(0, len(reply), True)]

@@ -111,7 +111,8 @@ def _plain_row(line: bytes) -> dict[str, Any] | None:
     fields = decode_strictly(line)
     if not isinstance(fields, dict) or "question" not in fields:
         return None
-    return None if deeper_than(fields, limits.NESTING_DEPTH) else fields
+    may_be_deep = line.count(b"{") + line.count(b"[") > limits.NESTING_DEPTH
+    return None if may_be_deep and deeper_than(fields, limits.NESTING_DEPTH) else fields
 
 
 def _loose_rows(text: str, first_line: int, where: str, dialect: Dialect) -> Iterator[Row | Damage]:
