@@ -87,6 +87,15 @@ def test_a_tab_shows_its_datasets_with_intervals_and_marks_partial_results(stran
     assert re.findall(r'(\w+)</bdi></a> <span class="flag">Partial', text) == ["Gamma"]
 
 
+def test_entries_of_an_earlier_scorer_are_flagged_once_a_later_one_joins_them(stranger, enter):
+    enter("before", 60, scorer=9)
+    assert "Earlier scorer" not in stranger.get(PATH).text
+    enter("after", 50, scorer=10)
+    text = stranger.get(PATH).text
+    assert re.findall(r'(\w+)</bdi></a>\s*<span class="flag">Earlier scorer', text) == ["before"]
+    assert "Submit it again" in text
+
+
 def test_only_uploads_are_paired_and_the_page_says_which_rule_it_used(stranger, enter):
     swing = np.linspace(-2, 2, 2000)
     for track in Track:

@@ -26,7 +26,16 @@ class Visitor(TestClient):
 
 
 def add_result(
-    context, user, board, score, track=Track.UPLOAD, draws=None, partial=False, safety=None, unjudged=0
+    context,
+    user,
+    board,
+    score,
+    track=Track.UPLOAD,
+    draws=None,
+    partial=False,
+    scorer=1,
+    safety=None,
+    unjudged=0,
 ):
     """Scored and private. Every interval reaches 2 points either way."""
 
@@ -45,7 +54,7 @@ def add_result(
         draws=draws and pack_draws(draws),
         scores={
             "edition": "v1",
-            "signature": "v1",
+            "signature": f"medbench|scorer:{scorer}|edition:v1",
             "partial": partial,
             "unjudged": unjudged,
             "overall": figure(score),

@@ -34,6 +34,10 @@ class LeaderboardEntry:
     """Resampled scores by figure, where every entry's resamples draw the same questions."""
     unjudged: int = 0
 
+    @property
+    def scorer_version(self) -> int:
+        return int(self.signature.partition("|scorer:")[2].partition("|")[0] or 0)
+
 
 @dataclass(frozen=True, slots=True)
 class RankedEntry:
