@@ -182,3 +182,17 @@ def test_datasets_shows_what_a_suite_holds(tmp_path):
     assert key[2].split() == ["Med-Exam", "医学考试", "3", "12", "yes", "2"]
     assert key[-1] == "Departments (2): 内科 2, 外科 1"
     assert questions[2].split() == ["Med-Exam", "医学考试", "3", "12", "no"]
+
+
+def test_candidates_travel_with_the_question_and_are_not_sought_in_its_words(tmp_path):
+    offered = ["眼科", "心内科"]
+    rows = [{**row("胸痛。去眼科还是心内科？", "心内科"), "candidates": offered}]
+    rows += [{**row("眼痛。去哪里？", "眼科"), "candidates": offered}]
+    built(tmp_path, rows, "MedHG")
+    handed = read_jsonl(tmp_path / "test" / "questions" / "MedBench" / "MedHG" / "MedHG_test.jsonl")
+    assert {"胸痛" in one["question"]: one.get("candidates") for one in handed} == {
+        True: offered,
+        False: None,
+    }
+    guesses = medbench.run(tmp_path / "test" / "key", "baseline", tmp_path / "run").scores.verdicts
+    assert len(guesses) == 2 and all(set(one.read) <= set(offered) and one.read for one in guesses)

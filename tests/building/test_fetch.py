@@ -190,7 +190,6 @@ def test_without_a_mirror_the_url_is_githubs():
     assert url == "https://raw.githubusercontent.com/a/open/c0ffee/data/a%20b.json"
 
 
-@pytest.mark.slow
 def test_the_published_files_make_a_suite(mirror, real_data, tmp_path):
     copies = {hashlib.sha256(data).hexdigest(): data for data in contents(real_data / "public").values()}
     mirror.bodies = {download.url_of(file, ""): copies[file.sha256] for file in published.FILES}

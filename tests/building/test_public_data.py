@@ -159,9 +159,8 @@ def imported(real_data, tmp_path_factory):
     return once
 
 
-def case(file, name, count, *more):
-    marks = [pytest.mark.slow] if count > 300 else []
-    return pytest.param(file, name, *more, id=f"{file}-{name}", marks=marks)
+def case(file, name, *more):
+    return pytest.param(file, name, *more, id=f"{file}-{name}")
 
 
 def test_every_file_and_dataset_that_fetch_names_is_listed(real_data):
@@ -176,7 +175,7 @@ def test_every_file_and_dataset_that_fetch_names_is_listed(real_data):
 
 @pytest.mark.parametrize(
     ("file", "name", "count", "labels"),
-    [case(file, name, count, count, labels) for file, name, count, labels in FILES],
+    [case(file, name, count, labels) for file, name, count, labels in FILES],
 )
 def test_a_file_keeps_its_rows_and_their_labels(imported, real_data, tmp_path, file, name, count, labels):
     result = imported(file, name)
@@ -200,7 +199,7 @@ AS_ASKED = {
 
 
 @pytest.mark.parametrize(
-    ("file", "name"), [case(*one[:3]) for one in FILES if DATASETS[one[1]].kind in AS_ASKED]
+    ("file", "name"), [case(*one[:2]) for one in FILES if DATASETS[one[1]].kind in AS_ASKED]
 )
 def test_gold_written_as_the_prompt_asks_is_right_unless_an_item_holds_a_separator(
     imported, tmp_path, file, name

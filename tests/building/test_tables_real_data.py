@@ -45,8 +45,8 @@ def words(text):
 @pytest.mark.parametrize(
     "file",
     [
-        pytest.param("exams/val.xlsx", marks=pytest.mark.slow),
-        pytest.param("exams/test_zh.json", marks=pytest.mark.slow),
+        "exams/val.xlsx",
+        "exams/test_zh.json",
         "exams/Medical_Ethics.json",
         "exams/clinical_knowledge.csv",
         "exams/cmexam_test_01_clinical_depart.csv",

@@ -138,7 +138,6 @@ def test_a_circular_set_shows_its_ceiling_and_a_lean(tmp_path):
     ]
 
 
-@pytest.mark.slow
 def test_a_real_damaged_upload(real_data):
     result = medbench.check(real_data / "official/v2", real_data / "submissions/v2/deepseek-r1-70b.zip")
     errors = {

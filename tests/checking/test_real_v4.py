@@ -8,7 +8,7 @@ from medbench.suites.suite import load_suite
 
 @pytest.mark.parametrize(
     ("upload", "unreadable"),
-    [("gpt-5.2", {"MedExam": 1}), pytest.param("baichuan-m2", {}, marks=pytest.mark.slow)],
+    [("gpt-5.2", {"MedExam": 1}), ("baichuan-m2", {})],
 )
 def test_uploads_are_read_and_their_orders_grouped(real_data, upload, unreadable):
     found = medbench.check(real_data / "official/v4/MedBench_LLM", real_data / f"submissions/v4/{upload}.zip")
@@ -19,7 +19,7 @@ def test_uploads_are_read_and_their_orders_grouped(real_data, upload, unreadable
     assert not [problem for problem in found.problems if "repeated" in problem.message]
 
 
-@pytest.mark.parametrize("track", [pytest.param("LLM", marks=pytest.mark.slow), "Agent"])
+@pytest.mark.parametrize("track", ["LLM", "Agent"])
 def test_the_baseline_answers_in_form(real_data, tmp_path, track):
     result = medbench.run(real_data / f"official/v4/MedBench_{track}", "baseline", tmp_path)
     assert result.check.problems == []

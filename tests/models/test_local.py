@@ -13,9 +13,11 @@ from medbench.question import Question
 from medbench.reply import Stop
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-WORDS = ["<pad>", "<end>", "<think>", "</think>", "<unk>", "a", "b", "c", "x", "y", "z"]
+SPECIAL = ["<pad>", "<end>", "<think>", "</think>", "<unk>", "<|channel|>", "<|message|>", "<channel|>"]
+WORDS = [*SPECIAL, "a", "b", "c", "x", "y", "z", "oss", "analysis", "gemma"]
 NEXT = {"a": "b", "b": "c", "c": "<end>", "x": "x", "y": "<think>", "<think>": "z", "z": "</think>"}
-NEXT |= {"</think>": "c"}
+NEXT |= {"</think>": "c", "gemma": "<channel|>", "<channel|>": "b"}
+NEXT |= {"oss": "<|channel|>", "<|channel|>": "analysis", "analysis": "<|message|>", "<|message|>": "b"}
 ECHO_TEMPLATE = "{% for m in messages %}{{ m.content }} {% endfor %}"
 
 
@@ -46,7 +48,7 @@ def tiny(tmp_path):
             tokenizers.models.WordLevel({w: i for i, w in enumerate(WORDS)}, "<unk>")
         )
         words.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-        words.add_special_tokens(WORDS[:5])
+        words.add_special_tokens(SPECIAL)
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="<end>")
         tokenizer.chat_template = template
         tokenizer.save_pretrained(tmp_path)
@@ -111,6 +113,12 @@ def test_each_row_gets_what_its_prompt_leaves_of_the_context(tiny):
 @pytest.mark.torch
 def test_think_tags_are_kept_though_special(tiny):
     assert ask(tiny(), "y")[0].text == "<think> z </think> c"
+
+
+@pytest.mark.torch
+def test_channel_tokens_are_kept_though_special(tiny):
+    replies = ask(tiny(), "oss", "gemma")
+    assert [reply.text for reply in replies] == ["<|channel|> analysis <|message|> b c", "<channel|> b c"]
 
 
 @pytest.mark.torch

@@ -8,9 +8,9 @@ import medbench
     ("download", "folder", "rows"),
     [
         ("v1-examples", "MedBench", 19),
-        pytest.param("v2", "MedBench", 2337, marks=pytest.mark.slow),
+        ("v2", "MedBench", 2337),
         ("v3", "MedBench", 49),
-        pytest.param("v4/MedBench_LLM", "MedBench_LLM", 1620, marks=pytest.mark.slow),
+        ("v4/MedBench_LLM", "MedBench_LLM", 1620),
         ("v4/MedBench_Agent", "MedBench_Agent", 420),
     ],
 )

@@ -9,6 +9,7 @@ from medbench.scoring import parallel
 from medbench.suites import spool
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edition", ["v1", "v2"])
 def test_all_cores_and_the_disk_give_the_same_results(tmp_path, monkeypatch, edition):
     pool = make_pool(tmp_path, 300)
@@ -31,6 +32,7 @@ def test_a_workers_error_still_names_its_line(tmp_path, monkeypatch):
         medbench.score(suite, suite)
 
 
+@pytest.mark.slow
 def test_a_run_does_not_hold_its_questions_or_replies_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(parallel, "_BATCH_BYTES", 200_000)
     suite = write(tmp_path / "suite", {"Ours": [row(f"{number}" + "q" * 50_000) for number in range(300)]})

@@ -89,7 +89,6 @@ def test_it_agrees_with_score_on_guesses(tmp_path, edition):
     assert_agrees_with_score("sample", medbench.run("sample", "baseline", tmp_path).folder, edition)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("edition", ["v1", "v2"])
 def test_it_agrees_with_score_on_real_replies(real_data, edition):
     suites = sorted(real_data.glob("replies/*/suite"))
@@ -98,7 +97,6 @@ def test_it_agrees_with_score_on_real_replies(real_data, edition):
     assert suites
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("edition", "download"), [("v2", "v2"), ("v4", "v4/MedBench_LLM")])
 def test_it_agrees_with_score_on_real_uploads(tmp_path, real_data, edition, download):
     """Their answers are hidden, so guesses serve as the gold."""

@@ -9,11 +9,13 @@ import medbench
 from medbench.scoring.paired import holm
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("figure", ["accuracy", "micro-F1"])
 def test_intervals_cover_the_true_score(figure):
     assert 93 <= coverage(FIGURES[figure], questions=200, trials=400) <= 97
 
 
+@pytest.mark.slow
 def test_equal_models_are_seldom_called_different():
     assert false_findings(FIGURES["accuracy"], questions=200, trials=150) <= 6
 

@@ -168,6 +168,7 @@ def test_odd_characters_survive_a_run_and_its_zip(tmp_path):
     assert medbench.score(suite, result.submission).overall.score == result.scores.overall.score == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env", "encoding"),
     [
