@@ -97,7 +97,7 @@ def _leaderboard(visit: Visit, board: Board, others: list[Board]) -> Response:
         entries=len(standings.entries),
         places=places[(view.page - 1) * PAGE_SIZE : view.page * PAGE_SIZE],
         pages=pages,
-        newest_scorer=max((entry.scorer_version for entry in standings.entries), default=0),
+        newest_scorer=max((entry.scorer_version for entry in standings.entries.values()), default=0),
         mean=EDITIONS[board.edition].overall,
         has_api_track=bool(
             view.track is Track.API
