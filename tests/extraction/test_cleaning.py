@@ -107,6 +107,13 @@ ANSWERED = [
     "{wrong}\nMy previous answer was wrong.\n{right}",
     "{wrong}\n不对。\n最终答案：{right}",
     "{right}\n更正：{wrong}\n更正：{right}",
+    "{wrong}\n### 更正\n{right}",
+    "{wrong}\n哦不，是{right}",
+    "{wrong}\n写错了，{right}",
+    "{wrong}\n我之前的判断错了，正确的是{right}",
+    "{wrong}\n以上作废。\n{right}",
+    "{wrong}\nScratch that, {right}",
+    "{wrong}\nI change my answer to {right}",
     # Denials
     "答案不是{wrong}，而是{right}",
     # Echoes
@@ -122,6 +129,8 @@ ANSWERED = [
     "{right}\n用户：再答一次\n助手：{wrong}",
     "{right}\n\nHuman: again\nAssistant: {wrong}",
     "{right}<|im_end|>\n<|im_start|>user\n再答一次<|im_end|>\n<|im_start|>assistant\n{wrong}",
+    "{right}\nuser\n再答一次\nassistant\n{wrong}",
+    "{right}[INST] 再答一次 [/INST] {wrong}",
     "{right}<end_of_turn>\n<start_of_turn>user\n更正：{wrong}",
     "{prompt}{right}\n\n{another}{wrong}",
 ]
@@ -132,6 +141,7 @@ UNANSWERED = [
     ("{prompt}\n{another}{right}", "invented_turn"),
     ("{right}\n刚才的回答有误。", "revision"),
     ("答案：{right}\n以上答案不对。", "revision"),
+    ("{right}\nSorry, that was wrong.", "revision"),
     ("{right}\n这是错的。", "denial"),
     ("答案不是：{right}", "denial"),
     ("抱歉，我无法回答。", "refusal"),
@@ -194,6 +204,8 @@ def test_a_long_loop_is_cleaned_and_what_takes_it_back_is_read(task, loop):
         ("发热能吃什么？", "可以吃清淡的食物。\n例如：\n粥、面条、鸡蛋羹"),
         ("孕妇能做CT吗？", "关于“孕妇能做CT吗？”这个问题，要看是否必需。"),
         ("高血压的治疗原则", "高血压的治疗原则是长期、平稳、个体化。"),
+        ("感冒了怎么办？", "休息3~~5天，多喝水~~别熬夜~~"),
+        ("血糖还是高怎么办？", "口服药控制不佳时：\n改为胰岛素治疗"),
         ("能停药吗？", "答案不是绝对的，要看血压。"),
         ("能停药吗？", "有人以为血压正常就能停药，这是错的。"),
         ("腹痛的原因有哪些？", "胃炎、胆囊炎、阑尾炎，等等。应该是先查体。"),
@@ -210,14 +222,68 @@ def test_an_essay_keeps_what_only_looks_like_these(question, essay):
         ("CMeEE", "药物：甲\n疾病：乙\n\n更正：\n疾病：丙", "药物：甲\n疾病：丙"),
         ("CMeEE", "药物：甲\n\n抱歉，我漏了一个：\n疾病：乙", "药物：甲\n疾病：乙"),
         ("DBMHG", "主诉：咳嗽\n现病史：干咳\n更正：\n主诉：咳嗽三天", "主诉：咳嗽三天\n现病史：干咳"),
+        ("SMDoc", "身高：170\n体重：60\n抱歉，体重应该是65", "身高：170\n体重：65"),
+        ("SMDoc", "{'身高': '170', '体重': '60'}\n更正：{'体重': '65'}", "身高：170\n体重：65"),
+        ("CMeEE", "药物：~~甲~~ 丙\n疾病：乙（更正：丁）", "药物：丙\n疾病：丁"),
+        ("CMeEE", "药物：甲\n更正：漏了一项\n疾病：乙", "药物：甲\n疾病：乙"),
+        ("DDx-basic", "答案：A、B\n更正：把A改为C", "BC"),
+        ("DDx-basic", "<A, B, C>\n抱歉，B应排除", "AC"),
+        ("DDx-basic", "<A, B>\n抱歉，漏了D", "ABD"),
+        ("MedHG", "眼科|骨科|急诊科\n更正：去掉急诊科", "眼科|骨科"),
+        ("MedHG", "眼科|骨科\n更正：骨科应为急诊科", "眼科|急诊科"),
+        ("MedHG", "答案：眼科\n等等，眼科应该是对的", "眼科"),
+        ("Med-Exam", "答案：A（更正：B）", "B"),
+        ("Med-Exam", "答案：A\n更正：C用于有机磷中毒。", "A"),
+        ("Med-Exam", "答案：A\n如果是孕妇，答案改为C。", "A"),
+        ("Med-Exam", "答案：A。有人选C，这个答案是错的。", "A"),
+        ("Med-Exam", "答案：A\n解析：\nC. 阿托品\n这个选项是错误的。", "A"),
         ("Med-Exam", "答案：A\n等等，B也值得考虑。", "A"),
         ("Med-Exam", "答案：A\n抱歉，我不能提供更多信息。", "A"),
         ("Med-Exam", "答案是C。那A对吗？不对，A见于失血。", "C"),
     ],
 )
-def test_a_correction_of_one_line_or_a_passing_doubt_leaves_the_rest(dataset, reply, gold):
+def test_a_correction_of_a_part_or_a_passing_doubt_leaves_the_rest(dataset, reply, gold):
     assert medbench.score_reply(dataset, "请完成任务。", gold, reply).outcome == "right"
 
 
 def test_asked_for_the_false_statement_to_deny_one_is_to_choose_it():
     assert medbench.score_reply("Med-Exam", "下列说法错误的是" + DRUGS, "B", "<B>不对").outcome == "right"
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "2. 有机磷中毒用什么？\n答案：A",
+        "第2题 有机磷中毒首选（ ）\n答案：A",
+        "【例题】有机磷中毒用什么？\n【答案】A",
+        "拓展练习：有机磷中毒用什么？答案：A",
+        f"有机磷中毒首选{DRUGS}\n答案：A",
+    ],
+)
+def test_an_invented_question_needs_no_heading(more):
+    assert medbench.score_reply("Med-Exam", "吗啡过量首选" + DRUGS, "B", f"答案：B\n\n{more}").read == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "read"),
+    [
+        ("<B>肯定不行", ""),
+        ("答案：B ❌", ""),
+        ("我不认为答案是B", ""),
+        ("I don't think the answer is B.", ""),
+        ("答案：A\n\n我真的确定吗？\n答案：B", "B"),
+        ("答案：B\n易错答案：C", "B"),
+        ("答案：B\n\\boxed{C(t) = D/V}", "B"),
+        ("答案：B\n\\boxed{D/V}", "B"),
+        ("B（A、C不对）", "B"),
+        ("Let me go through options A to D.", ""),
+        ("备选答案：A～D。先看", ""),
+        ("A[i] = A[j];", ""),
+        ("Use `List<B>` here.", ""),
+        ("逐项分析：\nA. 阿托品：用于有机磷中毒。", ""),
+        ("### 1. 阿托品\n用于有机磷中毒。\n### 2. 支持治疗\n吸氧。", ""),
+        ("常用的药有：\n\n**阿托品**\n用于有机磷中毒。\n\n**解磷定**\n同上。", ""),
+    ],
+)
+def test_what_only_looks_like_a_choice(reply, read):
+    assert medbench.score_reply("Med-Exam", "吗啡过量首选" + DRUGS, "B", reply).read == list(read)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
+from medbench.extraction.amendments import edited, without_slips
 from medbench.extraction.denials import closing_denial, without_denied_answer
 from medbench.extraction.echoes import echoes_in
 from medbench.extraction.literals import as_text
@@ -24,6 +25,8 @@ from medbench.extraction.revisions import (
 from medbench.extraction.turns import Turn, Whose, turns_in
 
 _BLANKED = on_demand(r"\n{3,}")
+# 更正：阿托品用于有机磷中毒 mends a remark, and chooses nothing.
+_DESCRIBES = on_demand(r"[^，,。\n]{1,30}?(?:[用见属]于|是(?![对正答最首更])| is (?:for|used|an?) )")
 _LONGEST_LETTER = len("<A>。")
 
 
@@ -43,6 +46,8 @@ class Passage(msgspec.Struct, frozen=True, gc=False):
     cue_start: int | None = None
     """Where the words begin that lead in to it, such as 最终答案."""
     is_revision: bool = False
+    edit: str = ""
+    """The words that changed `text`, which is then no stretch of the reply."""
 
 
 class Cleaned(msgspec.Struct, frozen=True, gc=False):
@@ -108,6 +113,7 @@ def clean(reply: object, prompt: str) -> Cleaned:
     turns = turns_in(text, prompt, echoes)
     if turns and turns[-1].whose is Whose.ANOTHER:
         text = text[: turns.pop().start]
+    unrevised, text = text, without_slips(text, prompt)
     revisions = revisions_in(text, prompt)
     own = text[: next((turn.start for turn in turns if turn.whose is Whose.LIKELY_ANOTHER), None)]
     own_revisions = [one for one in revisions if one.end <= len(own)]
@@ -126,7 +132,7 @@ def clean(reply: object, prompt: str) -> Cleaned:
     essay = "" if is_void else without_denied_answer(revised, is_essay=True)
     rules = {
         "denial": essay != revised,
-        "revision": revised != own,
+        "revision": revised != own or text is not unrevised,
         "invented_turn": len(own) < len(visible),
         "echo": bool(echoes),
     }
@@ -162,6 +168,11 @@ def _latest_first(text: str, start: int, needs: Needs, revisions: list[Revision]
     for revision in reversed(own):
         cue, later = revision.cue, text[revision.end :]
         is_revision = cue not in (Cue.FINAL, Cue.FINAL_CHOICE) and bool(text[start : revision.start].strip())
+        is_edit = cue in (Cue.CORRECTION, Cue.DOUBT, Cue.ADDITION)
+        if is_edit and (answer := edited(text[start : revision.start], text[revision.cue_end :])):
+            yield Passage(answer, start, needs, edit=text[revision.start :].strip())
+        if cue is Cue.ADDITION:
+            continue
         if cue is Cue.FINAL_CHOICE:
             yield Passage(text[revision.start :].partition("\n")[0], revision.start, Needs.STATED_ANSWER)
         elif cue is Cue.RETRACTION and is_revision:
@@ -170,6 +181,7 @@ def _latest_first(text: str, start: int, needs: Needs, revisions: list[Revision]
         elif form := amended(blank_out(text, [(0, start)]), own, revision):
             yield Passage(form, 0, needs, is_revision=True)
         else:
-            wanted = Needs.STATED_ANSWER if cue is Cue.DOUBT else Needs.STATED_OR_OPENING_ANSWER
+            is_unsure = cue is Cue.DOUBT or (cue is Cue.CORRECTION and _DESCRIBES.match(later))
+            wanted = Needs.STATED_ANSWER if is_unsure else Needs.STATED_OR_OPENING_ANSWER
             yield Passage(later, revision.end, wanted, revision.start, is_revision)
     yield Passage(without_denied_answer(text[start:]), start, needs)

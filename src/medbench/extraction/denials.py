@@ -22,15 +22,22 @@ DENIES_LAST = (
 
 _WRONG = (
     r"(?:[这那该此]个?(?:答案|回答|选项|结果)?|以上|答案)?(?:显然|其实|肯定)?(?:是?(?:不对|不正确|错误?)的?了?|有误)"
+    r"|(?<=[>＞])(?:显然|肯定)?不行"
     r"|(?:(?:this|that|which) )?(?:is )?(?:wrong|incorrect|not correct|not right)"
 )
 _CLOSES_WITH_IT = on_demand(
-    rf"(?P<gap>[>＞)）\]}}”\"。.，,\n])[\s—(（]*+(?:{_WRONG})[)）]?[\s。.!！]*+\Z", re.I
+    rf"(?P<gap>[>＞)）\]}}”\"。.，,\n]| (?=[✗✘❌]))"
+    rf"[\s—(（]*+(?:{_WRONG}|[✗✘❌])[)）]?[\s。.!！]*+\Z",
+    re.I,
 )
-_VERDICT = on_demand(r"正确|不对|[。\n：:]错(?!别)|对的|correct|wrong", re.I)
+_VERDICT = on_demand(
+    r"正确|不对|[。\n：:]错(?!别)|对的|correct|wrong|[✓✔√✅✗✘❌]|\A(?:否|不\w{0,2}|错|no)\Z", re.I
+)
 _ENCLOSED = on_demand(r"(?:答案?[是为]?[:：]? ?)?[<＜(（“\"][^<＜(（“\"]*+")
 _NOT_THE_ANSWER = (
-    r"\s*+(?:(?:答案|结果)(?:不是|并非|不应该?[是为])|不是(?=[:：\[{])|the answer is(?: not|n't))"
+    r"\s*+(?:(?:答案|结果)(?:不是|并非|不应该?[是为])|不是(?=[:：\[{])|the answer is(?: not|n't)"
+    r"|(?:我并?不(?:认为|觉得)|没有(?:证据|理由)\w\w)(?:正确)?答案[是为]"
+    r"|i do(?: not|n['’]t) (?:think|believe) the answer is)"
 )
 _DENIED_PARAGRAPH = on_demand(rf"{_NOT_THE_ANSWER}[:：\n](?>(?:[^\n]|\n(?!\n))*)", re.I)
 # A comma ends it, unless another label or key follows.
@@ -52,7 +59,8 @@ def closing_denial(text: str) -> str:
     if not answer or _VERDICT.search(answer):
         return ""
     if "\n" in denial[0].rstrip():
-        return "\n"
+        # In a walk through the options, it is about the last of them.
+        return "" if "选项" in denial[0] and "\n" in answer else "\n"
     # In 答案是C，A(缺铁)不对 the bracket closes a remark on another option.
     if denial["gap"] in '>＞)）”"' and not _ENCLOSED.fullmatch(answer):
         return ""

@@ -73,6 +73,8 @@ class Echo(NamedTuple):
     """It repeats the whole of the question itself."""
     has_example: bool = False
     """It repeats a worked example's question."""
+    ends_question: bool = False
+    """It runs to the question's end, which other questions may share: the options, the last sentence."""
 
 
 def squeeze(text: str) -> str:
@@ -223,9 +225,10 @@ class _Sentences:
                 lead_in = _LEAD_IN.search(reply, max(0, first - _SHORTEST_UNSURE), first)
                 first = max(lead_in.start() if lead_in else first, last_end)
                 last_end = end + 2 * bool(_END_OF_BOLD.match(reply, end))
-                has_question = start <= self.question_start < self.prompt.question_end <= start + length
+                ends_question = self.prompt.question_end <= start + length
+                has_question = ends_question and start <= self.question_start < self.prompt.question_end
                 has_example = any(start < cue <= start + length for cue, _ in self.prompt.example_cues)
-                yield Echo(first, last_end, has_question, has_example)
+                yield Echo(first, last_end, has_question, has_example, ends_question)
             position = at + (length or 1)
 
     def _copied(self, reply: str, said: str, places: list[int], at: int, start: int, role: _Role) -> int:

@@ -22,7 +22,7 @@ _SIMPLIFIED = str.maketrans(_TRADITIONAL[::2], _TRADITIONAL[1::2])
 _MARKUP = re.compile(
     r"(?P<line>[\n\r\u2028\u2029]|\\n(?![a-z])|<br ?/?>)"
     r"|^[ \t#*>]{0,12}(?:[-+•·](?=[ *A-Z])|\d{1,2}[.、)](?=[ *]{0,4}[^\d\s]))"
-    r"|^[ \t]{0,8}>|~~[^~\n]{1,80}~~|<(?:strong|em|u|p)>|<b>(?=[^<]{1,80}</b>)|</\w{1,12}>"
+    r"|^[ \t]{0,8}>|<(?:strong|em|u|p)>|<b>(?=[^<]{1,80}</b>)|</\w{1,12}>"
     r"|\\(?:text\w{0,4}|math\w{0,4}|left|right|quad|[()\[\],; ])"
     r"|[\s*_`#${}\"'“”‘’「」『』§¤]",
     re.MULTILINE,
@@ -34,9 +34,11 @@ _FEWEST_TURNS = 16
 _FENCED_CODE = re.compile(
     r"```(?!json|text|markdown|md|latex|plain)[a-z+#]{1,12}\n(?>(?:[^`]|`(?!``))*)", re.I
 )
+_GENERIC_TYPE = re.compile(r"\b(?!Answer|Option|Choice)[A-Z][a-z]\w*+<[A-Z](?:, ?[A-Z])?>", re.ASCII)
 _LINE_OF_CODE = re.compile(
     r"^[ \t]*+(?:#include|(?:def|class|void|int|float|double|char|public|static|function|var|let|const"
     r"|import|return|package|func|print\w*|for|while|if|elif|else|SELECT)\b[^\n]*?[(){};=:,*.][^\n]*+(?<![a-z]\.)"
+    r"|[A-Z]\w*+\[\w++\] ?=[^\n]*+"
     r"|(?!answer|ans\b)[a-z_][\w.\[\], ]*+(?:[-+*/]?=|\((?=[^\n]*\);?[ \t]*+$))[^\n]*+"
     r"|[^\n一-鿿]*(?:\);|\) ?\{)[^\n一-鿿]*+)$",
     re.M | re.ASCII,
@@ -120,6 +122,6 @@ def without_loops(reply: Traced) -> Traced:
 
 def without_code(text: str) -> str:
     """Blank out program code, whose variables look like options."""
-    for code in (_FENCED_CODE, _LINE_OF_CODE):
+    for code in (_FENCED_CODE, _LINE_OF_CODE, _GENERIC_TYPE):
         text = blank_out(text, [found.span() for found in code.finditer(text)])
     return text

@@ -18,7 +18,7 @@ _ROLE = r"(?:system|user|assistant|model|系统|用户|智能助手|助手)"
 _TURN = (
     r"<\|(?:im_(?:start|end)|eo[tms]_id|end_?of_?text|start|end|return|call|observation|system|user|assistant"
     r"|(?:begin|end)ofutterance|start_header_id)\|>"
-    r"|<｜(?:end▁of▁sentence|User|Assistant)｜>|<(?:start|end)_of_turn>|<\|turn>|<turn\|>|<eo[asm]>|</s>"
+    r"|<｜(?:end▁of▁sentence|User|Assistant)｜>|<(?:start|end)_of_turn>|<\|turn>|<turn\|>|<eo[asm]>|</s>|\[/?INST\]"
 )
 _OTHER_TOKEN = r"<\|\w{1,24}\|>|<｜[\w▁]{1,24}｜>|<bos>|\A\s*<s>"
 _TOKEN = re.compile(
@@ -26,9 +26,9 @@ _TOKEN = re.compile(
     rf"|(?P<turn>(?:{_TURN})(?P<role>{_ROLE}\b)?)|{_OTHER_TOKEN}",
     re.IGNORECASE,
 )
-_IN_EVERY_TOKEN = re.compile(r"<.[^>]|<s>|\[[/tT]|◁|## [TF]|assistantfinal", re.DOTALL)
+_IN_EVERY_TOKEN = re.compile(r"<.[^>]|<s>|\[[/tTI]|◁|## [TF]|assistantfinal", re.DOTALL)
 """An option such as <A> does not have it."""
-_OTHERS_TURN = re.compile("system|user|系统|用户", re.IGNORECASE)
+_OTHERS_TURN = re.compile(r"system|user|系统|用户|\[INST", re.IGNORECASE)
 _OPEN_AT_THE_END = re.compile(rf"(?:{_OPENS})\s*\Z", re.IGNORECASE)
 _ANSWER_TAGS = re.compile(r"<answer>(.*)</answer>", re.DOTALL)
 _BOX_AFTER_A_SENTENCE = re.compile(r"(?<=[。.!！])(?=<\|begin_of_box\|>)")

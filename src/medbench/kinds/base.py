@@ -267,6 +267,8 @@ def _in_the_reply(reading: Reading[T], passage: Passage, reply: str) -> Reading[
     """The reading with its evidence as the reply has it, if it is what the passage needs."""
     if passage.text is reply and passage.needs is Needs.ANY_ANSWER:
         return reading
+    if passage.edit:
+        return Reading(reading.value, passage.edit, "revision")
     at = max(0, passage.text.find(reading.evidence))
     before = passage.text[:at]
     opens = passage.needs is Needs.STATED_OR_OPENING_ANSWER and not any(map(str.isalnum, before))

@@ -15,7 +15,7 @@ LETTERED, NAMED = "§", "¤"
 
 CLAUSE_END = r"(?:[\n,。;:!?、|()\[\]<>【】]|\.(?!\d)|$)"
 
-_RANGE = re.compile(r"(?<![A-Za-z\d])([A-L])[-~至到]([B-L])(?![A-Za-z\d])")
+_RANGE = re.compile(r"(?<![A-Za-z\d])([A-L])(?:[-~至到]| to | through )([B-L])(?![A-Za-z\d])")
 _LATIN = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{1,12}|[a-z])(?![A-Za-z\d])")
 # What makes a capital part of a term: 维生素D, B超, A型血, LDL-C, 37°C, "A patient", "I think".
 _TERM_BEFORE = re.compile(
@@ -44,7 +44,8 @@ _OPEN = r"[(\[<【]{0,2}(?:选项|(?i:options?|choices?) ?)?[(\[<【]?"
 _CLOSE = r"[)\]>】]{0,2}(?:[两二三四五]?个?选?项)?[)\]>】]?"
 _OPENING, _CLOSING = re.compile(_OPEN + r"\Z"), re.compile(_CLOSE)
 _JOINED = re.compile(
-    rf"{_CLOSE}(?:[、/&+ ]|(?P<comma>,)|,?(?:以及|或者是?|或是|也可能是|还有|和|与|及|或| ?(?:and|or) ?)"
+    rf"{_CLOSE}(?:[、/&+ ]|(?P<comma>,)(?:\\boxed ?)?"
+    r"|,?(?:以及|或者是?|或是|也可能是|还有|和|与|及|或| ?(?:and|or) ?)"
     rf"|(?P<stop>[。;.]?\n|[。;]))?{_OPEN}"
 )
 _ENDED = re.compile(rf"{_CLOSE}(?!:){CLAUSE_END}")
@@ -52,14 +53,15 @@ _GOVERNED = re.compile(rf"(?:[是为选用比:]|排除|is ?){_OPEN}\Z")
 _NO_VERDICT = r"(?![^\n,。;]{0,30}?(?:正确|错|对\b|不|符合|排除|[✓✔√✅✗✘❌×]))"
 _ASIDE = re.compile(rf"{_NO_VERDICT}\([^()\n]{{1,30}}\)")
 _OFFERS = re.compile(
-    r"^(?!.*(?:正确|答案|应|错误|符合)).*(?:选项|题目?|options|choices)(?:一?共)?"
-    r"(?:包括|有|[是为从:]| ?are|分别[是为])*$",
+    r"^(?!.*(?:正确|(?<![备候]选)答案|应|错误|符合|correct))"
+    r".*(?:选项|题目?|[可备候]选(?:答案)?|options|choices)"
+    r"(?:一?共)?(?:包括|有|[是为从:]| ?(?:are|include)|分别[是为])* ?$",
     re.I,
 )
 _ITEM_MARK = re.compile(
     r"^[ \t#*]*+[-*•·]\s|(?<![\w.．/-])\d{1,2}(?:[.．](?!\d)|[、)）])"
     r"|(?<=[一-鿿])\d[.．](?=[一-鿿])|[(（]\d{1,2}[)）]|[①-⑳]"
-    r"|^[ \t#*]*+[(（]?[一二三四五六七八九][、)）]",
+    r"|^[ \t#*]*+[(（]?[一二三四五六七八九][、)）]|第[一二三四五六七八九][，,、：:]",
     re.MULTILINE | re.ASCII,
 )
 _ITEM = re.compile(r"[^\n，。,]{0,20}\n\s*+[^\n]*+|[^\n]*+")
@@ -312,6 +314,9 @@ def _lists(text: str, mentions: list[Mention], several: bool) -> Iterator[list[M
 
 def _continues(text: str, previous: Mention, mention: Mention, link: re.Match[str], several: bool) -> bool:
     alike = (previous.by_letter, previous.by_text) == (mention.by_letter, mention.by_text)
+    # In A、C(B不对) the bracket opens a remark.
+    if link[0].lstrip(">").startswith("("):
+        return False
     if link["stop"]:
         ranked = several and previous.letters != mention.letters and mention.by_text
         in_order = ranked or max(previous.letters) < min(mention.letters) or not mention.by_letter

@@ -22,6 +22,7 @@ _ANSWER_IS = re.compile(
     r"|\\boxed)[ :=\-—→\n]{0,3}\Z",
     _I,
 )
+_FORMULA = re.compile(r"[\d/=<>^+]|\([a-z]\)|\\(?!boxed)[a-z]")
 # In A是正确答案,B是干扰项 the word ends its clause, and labels nothing that follows.
 _ENDS_ON_ANSWER = re.compile(r"[是为][^,。:\n]{0,6}(?:答案|选[项择])[,\n]\Z")
 _I_CHOOSE = re.compile(
@@ -31,13 +32,15 @@ _I_CHOOSE = re.compile(
 )
 _IS_THE_ANSWER = re.compile(
     rf"(?:\([^()]{{0,30}}\))?(?:{_HEDGE}{{0,2}}(?:[是为](?:本题|此题|唯一)?的?(?:最?正确|最佳|最优|最合适)?的?答案"
-    r"|是(?:正确|最佳|最优|最合适)的?选[项择]|当选|符合题意)"
+    r"|是(?:正确|最佳|最优|最合适)的?选[项择]|当选|符合题意|(?<=才)(?:对|正确|是对的))"
     r"| ?is the (?:correct |best |right )?(?:answer|choice|option))",
     _I,
 )
-_ALSO_BEFORE = re.compile(r"(?:[还也另再][应要需可]?[该当以]?(?:选择?|包括|加上)|补充选?)[:\n]{0,2}\Z")
+_ALSO_BEFORE = re.compile(
+    r"(?:[还也另再][应要需可]?[该当以]?(?:选择?|包括|加上)|补充选?(?::还有)?)[:\n]{0,2}\Z"
+)
 _ALSO_AFTER = re.compile(r"(?:也|同样)(?:[是应要可]|应该)?(?:正确|对的?$|符合|[入当]?选)")
-_DENIED = re.compile(r"(?:[不勿别未没非]|错误的?|排除|干扰|无法|(?:not|t|wrong|incorrect) ).{0,3}$", _I)
+_DENIED = re.compile(r"(?:[不勿别未没非]|错误的?|易错|排除|干扰|无法|(?:not|t|wrong|incorrect) ).{0,3}$", _I)
 
 _THEREFORE = re.compile(
     r"因此|所以|综上|综合|总之|故|可见|由此|我认为|我更?倾向|结论|最终"
@@ -102,12 +105,13 @@ _IS_BEST = re.compile("[是为]最?(?:首选|首要|佳)")
 _BEST_NEXT = re.compile("最好|首选|最佳|首先应")
 _PASSED_OVER = re.compile(r"(?:答案不是|不选择?|排除)$")
 _TAKEN_UP = re.compile(
-    r"(?:分析|看看?|讨论|关于|对于)(?:一下)?$|(?:分析.{0,5}选项|选项.{0,4}分析(?:如下)?):$"
+    r"(?:分析|看看?|讨论|关于|对于)(?:一下)?$|(?:分析.{0,5}选项|(?:选项.{0,4}|逐[一个项])分析(?:如下)?):$"
 )
 _NAMES_ANOTHER = re.compile(
     r"(?:最可能的.{0,4}|首选.{0,5}|诊断|答案)(?:应该)?[是为][^§¤\n]{2,20}[。,]|(?:^|[。\n])[^§¤。\n]{2,30}是首选"
 )
 _BESIDE_OTHERS = re.compile(r"(?:、|^如|其次[是为]?|不能?排除|排查)$|[比例诸]如")
+_OPENS_A_LIST = re.compile(r"(?:有|包括|几[种类个]\w{0,2}):$")
 _TO_TELL_APART = re.compile(r"[^,。]{0,8}鉴别")
 _PASSING = re.compile(r"[、等]|(?:,\w{2,6}){1,6}等|[^,。]{0,20}之一|是指|是一[种类组]")
 _SUPPOSED = re.compile(
@@ -166,7 +170,12 @@ def standing_alone(outline: Outline) -> Finding | None:
         )
         if not announced:
             return Finding(last.letters, last.at, last.at + 1)
-    if any(map(str.isalnum, text[: first.at])) or first.at in walked or _DOUBTED.match(first.after):
+    if (
+        any(map(str.isalnum, text[: first.at]))
+        or first.at in walked
+        or first.item
+        or _DOUBTED.match(first.after)
+    ):
         return None
     set_off = re.match(r"[\n。.,;!]|$|[:、(]" if first.by_letter else r"[\n。]|$|,(?:因为|理由)", first.after)
     rejected = verdict_on(re.split("[。\n]", first.after[:8])[0]) is False and not outline.asked.negative
@@ -181,7 +190,7 @@ def concluded(outline: Outline) -> Finding | None:
         if any(start <= citation.at < end for start, end in items) or not is_meant(citation):
             continue
         # A list's heading is about all its items.
-        if citation.in_lower_case or (citation.item and citation.starts_line):
+        if citation.in_lower_case or (_is_listed(citation, outline.asked) and citation.starts_line):
             continue
         claim = _claim(citation, outline.asked)
         closing = bool(_THEREFORE.search(citation.sentence_before))
@@ -195,6 +204,8 @@ def concluded(outline: Outline) -> Finding | None:
 def _declares(citation: Citation, asked: Stem) -> bool:
     before = citation.before
     cue = _ANSWER_IS.search(before[-30:]) or (citation.by_letter and _I_CHOOSE.search(citation.lead_in))
+    if cue and "boxed" in cue[0] and not citation.by_text and _FORMULA.match(citation.after):
+        return False
     if cue and not _ENDS_ON_ANSWER.search(before[-14:]):
         denied = _DENIED.search(re.split("[,。;\\n]", cue.string[: cue.start()])[-1])
         denied = None if asked.negative and cue.re is _ANSWER_IS else denied
@@ -202,7 +213,7 @@ def _declares(citation: Citation, asked: Stem) -> bool:
         discussed = (not citation.by_letter and len(citation.follow_on) > 4) or is_rejected(
             citation, ahead_only=True
         )
-        # Stem for the one false option, 正确的选项是 may list all the rest.
+        # Asked for the one false option, 正确的选项是 may list all the rest.
         the_rest = (
             asked.negative and not asked.several and len(citation.letters) == len(asked.options) - 1 > 1
         )
@@ -214,12 +225,18 @@ def _declares(citation: Citation, asked: Stem) -> bool:
 
 
 def _adds(citation: Citation, asked: Stem) -> bool:
-    """An afterthought to a list: 此外H也正确, 还应选H. Stem for the false ones, 也正确 adds nothing."""
+    """An afterthought to a list: 此外H也正确, 还应选H. Asked for the false ones, 也正确 adds nothing."""
     if not asked.several:
         return False
     also = _ALSO_AFTER.match(citation.follow_on)
     approved = also and (not asked.negative or "选" in also[0])
     return bool(approved or _ALSO_BEFORE.search(citation.lead_in)) and is_meant(citation)
+
+
+def _is_listed(citation: Citation, asked: Stem) -> bool:
+    """It is named as one item of a list, and the other items need not be options."""
+    heads_one = citation.starts_line and citation.after.count("\n") > 1 and not citation.by_letter
+    return bool(citation.item or (heads_one and not asked.several and _OPENS_A_LIST.search(citation.lead_in)))
 
 
 def _is_labelled(citation: Citation) -> bool:
@@ -368,7 +385,7 @@ def judged(outline: Outline) -> Finding | None:
     if asked.several and _is_shortlist(outline, items):
         verdicts = {letter: (not asked.negative, c) for c in outline.heads for letter in c.letters} | verdicts
     right, wrong = ({k for k, (verdict, _) in verdicts.items() if verdict is side} for side in (True, False))
-    # Stem for the false one, a reply may still call the option that it chooses "right".
+    # Asked for the false one, a reply may still call the option that it chooses "right".
     odd_one_is_right = len(right) == 1 and len(wrong) != 1 and not asked.several and not (items and not wrong)
     chosen = wrong if asked.negative and not odd_one_is_right else right
     if not chosen:
@@ -386,7 +403,7 @@ def only_one_named(outline: Outline) -> Finding | None:
     rejected = {letter for c in outline.citations if is_rejected(c) for letter in c.letters}
     left = [c for c in outline.citations if not c.letters <= rejected and not _TO_TELL_APART.match(c.after)]
     reply = outline.traced.text
-    # Stem for the odd one out, a reply can put all the others together and speak of that one apart.
+    # Asked for the odd one out, a reply can put all the others together and speak of that one apart.
     others = [c for c in left if asked.negative and len(c.letters) == len(asked.options) - 1 > 2]
     apart = [c for c in left if c.letters != others[0].letters] if others and not asked.several else []
     if apart and all(c.letters == asked.options.keys() - others[0].letters for c in apart):
@@ -405,20 +422,22 @@ def only_one_named(outline: Outline) -> Finding | None:
         return None
     for citation in left:
         clause = citation.lead_in + citation.follow_on
-        # Stem for the false one, a reply that only affirms an option has not chosen it.
+        # Asked for the false one, a reply that only affirms an option has not chosen it.
         if asked.negative and len(clause) > 3 and not NEGATION.search(clause):
             continue
         in_stem = any(
             len(text := asked.options.get(k, "")) > 1 and text in asked.line for k in citation.letters
         )
         in_passing = (
-            citation.item or _PASSING.match(citation.after) or _BESIDE_OTHERS.search(citation.lead_in)
+            _is_listed(citation, asked)
+            or _PASSING.match(citation.after)
+            or _BESIDE_OTHERS.search(citation.lead_in)
         )
         doubted = "?" in _SENTENCE_END.split(citation.after)[0] or not is_meant(citation)
         if citation.by_letter:
-            is_choice = (
-                citation.by_text or citation.starts_line or not (citation.follow_on or citation.in_lower_case)
-            )
+            is_all = len(asked.options) > 1 and citation.letters >= asked.options.keys()
+            is_bare = not (citation.follow_on or citation.in_lower_case or is_all)
+            is_choice = citation.by_text or citation.starts_line or is_bare
         else:
             is_choice = not in_stem and (asked.several or len(citation.letters) == 1)
         if is_choice and not in_passing and not doubted:
