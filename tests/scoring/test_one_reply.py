@@ -62,6 +62,12 @@ def test_what_cannot_be_scored_is_an_error_and_not_a_0(dataset, gold, more, mess
         score_reply(dataset, STEM, gold, "A", **more)
 
 
+@pytest.mark.parametrize("reply", [[{"role": "assistant", "content": "A"}], b"A"])
+def test_chat_messages_and_bytes_are_not_scored_as_their_repr(reply):
+    with pytest.raises(medbench.InputError, match="the reply must be text"):
+        score_reply("Med-Exam", STEM, "A", reply)
+
+
 def test_details_have_the_score_and_the_rule(tmp_path):
     assert cli("score", "sample", "sample", "--details", tmp_path / "rows.jsonl").returncode == 0
     lines = read_jsonl(tmp_path / "rows.jsonl")

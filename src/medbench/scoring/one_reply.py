@@ -29,18 +29,25 @@ def score_reply(
     `question` is the whole prompt, and `reply` the raw one, reasoning included. `options` are a choice
     question's options, or the labels, departments, terms or fields on offer; without them they are looked
     for in the question. `edition` is by default the first that has the dataset. Raises `InputError`, but
-    never for anything that a reply holds.
+    never for anything that a reply's text holds.
     """
     scorer = _scorer(dataset_named(dataset), edition)
     if not isinstance(question, str):
         raise InputError(f"the question must be text, not {type(question).__name__}")
-    if isinstance(options, str):
+    if isinstance(reply, bytes) or _is_chat(reply):
+        raise InputError('the reply must be text; of chat messages, pass the last one\'s "content"')
+    if isinstance(options, str) or not isinstance(options, Sequence | Mapping | None):
         raise InputError("`options` must be a list, with a text for each option")
     gold = None if is_blank(gold) else gold
     if gold is None and not points_of(points):
         raise InputError("there is no gold, and there are no points")
     asked = Question.of(question, scorer.dataset, options, candidates=options)
     return scorer.score_alone(scorer.compare(asked, gold, points, reply)).verdict
+
+
+def _is_chat(reply: object) -> bool:
+    message = reply[-1] if isinstance(reply, list | tuple) and reply else reply
+    return isinstance(message, Mapping) and {"role", "content"} <= message.keys()
 
 
 @lru_cache(maxsize=256)
