@@ -80,6 +80,12 @@ def test_a_bad_byte_spoils_only_its_row(tmp_path, question, encoding, before):
     assert {draft.text for draft in [*earlier, last]} == {question}
 
 
+def test_damaged_chinese_is_never_imported_as_windows_1252(tmp_path):
+    data = table(SIMPLIFIED + "@", SIMPLIFIED).encode("gbk").replace(b"@", b"\xff")
+    reasons = {one.reason for one in imported(tmp_path, data).entries}
+    assert reasons == {"holds bytes that are not text; save the file as UTF-8"}
+
+
 @pytest.mark.parametrize(("question", "encoding"), [(WESTERN, "utf-8"), (SIMPLIFIED, "gbk")])
 def test_a_small_suite_with_a_bad_byte_is_refused(tmp_path, question, encoding):
     data = jsonl([row(question + "@"), row(question)]).encode(encoding).replace(b"@", b"\xff")

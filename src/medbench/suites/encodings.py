@@ -16,6 +16,8 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Small, because chardet rules out any encoding in which the sample has one bad byte.
 _SAMPLE_BYTES = 2048
 _BLOCK_BYTES = 16_384
+# Almost any bytes are valid Windows-1252, so damaged Chinese would otherwise pass for it.
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{6}")
 _LONG_ASCII = re.compile(rb"[\0-\x7f]{64,}")
 
 
@@ -24,6 +26,8 @@ def detect_encoding(file: BinaryIO, excluded: Collection[str] = ()) -> str:
     import chardet
 
     sample = _sample(file)
+    if _NOT_WESTERN.search(sample):
+        excluded = [*excluded, "cp1252"]
     # With a byte past `max_bytes`, a character cut in two at the sample's end is no fault.
     encoding = chardet.detect(
         sample + b"\n",
