@@ -87,6 +87,7 @@ def test_a_remark_is_no_field(prompt, remark):
     [
         (FORM + "\n\n建议：多运动。", FIELDS, FILLED),
         (FORM + "\n\n建议：多运动。", "请完成任务。", FILLED | {("建议", "多运动")}),
+        (FORM + "\n\n正常参考值：\n- 身高：160-180", FIELDS, FILLED),
         (FORM + "\n腰围：80", FIELDS, FILLED | {("腰围", "80")}),
         ("{'身高': 170, '说明': '其余没写'}", FIELDS, {("身高", "170")}),
         ("{'身高': 170, '备注': '空腹'}", FIELDS + "记录：备注：空腹", {("身高", "170"), ("备注", "空腹")}),
@@ -110,6 +111,11 @@ def test_what_is_a_field_depends_on_the_prompt(answer, prompt, fields):
         "药物：甲，乙\n\n备注：\n- 药物：甲是退烧药",
         "药物：甲，乙\n\n说明：各项的来历是：\n- 药物：甲见于首句",
         "药物：甲，乙\n疾病：文本中未提及具体疾病\n设备：（此处留空）\n科室：不适用\n症状：无。句中没有。",
+        "药物：甲，乙\n疾病：不涉及\n设备：未见\n科室：句子中没有\n症状：无法确定",
+        "药物：甲，乙\n疾病：未发现，句子只讲用药",
+        "药物：甲，乙\n设备：N/A - not mentioned\n科室：None, though one is implied",
+        "药物：甲（用于退热），乙【句中出现】",
+        "药物：甲——用于退热、乙 (mentioned as a cure)",
         "药物：“甲”“乙”",
         "药物：1. 甲 2. 乙",
         "- 甲（药物）\n- 乙（药物）",
@@ -131,6 +137,12 @@ def test_entities_among_other_words(reply):
         TRIPLE.replace("，", " | "),
         "关系类型：<病因>，头实体：<流感>，尾实体：<病毒>。",
         "总结：" + TRIPLE,
+        "The triple is (流感, 病因, 病毒).",
+        "流感 --病因--> 病毒",
+        "可以看出流感和病毒存在病因的关系",
+        "句子中的流感和病毒构成病因关系",
+        "(流感, 病因, 病毒)\n注意不是(流感, 预防, 病毒)",
+        "('流感', '病因', '病毒')，而不是('流感', '预防', '病毒')",
     ],
 )
 def test_a_triple_among_other_words(reply):

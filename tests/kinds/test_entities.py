@@ -53,6 +53,7 @@ def test_forms(reply):
         ("疾病：正、侧位胸片, CT", ["正、侧位胸片", "ct"]),
         ("疾病：1,25-二羟维生素D缺乏", ["1,25-二羟维生素d缺乏"]),
         ("疾病：甲（A，B）、t（8；21）", ["甲(a,b)", "t(8;21)"]),
+        ("疾病：指（趾）炎，无尿（少见）", ["指(趾)炎", "无尿(少见)"]),
         ("疾病：抗“O”，乙", ["抗“o”", "乙"]),
         ("疾病：\n- 正、侧位胸片", ["正、侧位胸片"]),
         ('{"疾病": ["甲，乙", "丙、丁"]}', ["甲,乙", "丙、丁"]),
@@ -63,6 +64,12 @@ def test_forms(reply):
 )
 def test_separators_and_marks_inside_an_entity(answer, entities):
     assert read(answer) == {("疾病", entity) for entity in entities}
+
+
+@pytest.mark.parametrize("reply", ["泰诺和饱和盐水。", "句中的药物是泰诺、饱和盐水。"])
+def test_bare_entities_of_the_one_type_asked(reply):
+    reading = reader("entities")(reply, Question("找出句中的药物：\n昨晚用了泰诺和饱和盐水"))
+    assert reading.value == {("药物", "泰诺"), ("药物", "饱和盐水")}
 
 
 @pytest.mark.parametrize("answer", ["药物：\n疾病：“”", "药物：无\n疾病：\n文中没有相关实体。", {"疾病": []}])

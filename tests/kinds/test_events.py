@@ -69,6 +69,18 @@ def test_descriptions_that_look_like_none(answer, descriptions):
     assert read(answer) == {("p63", "", descriptions, ())}
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "主体词：咳嗽、发热\n发生状态：均为否定",
+        "主体词：咳嗽/发热\n发生状态：否定/否定",
+        "{'主体词': ['咳嗽', '发热'], '发生状态': ['否定', '否定'], '描述词': []}",
+    ],
+)
+def test_lists_side_by_side(reply):
+    assert read(reply) == {("咳嗽", "否定", (), ()), ("发热", "否定", (), ())}
+
+
 def test_a_blank_form_says_none_and_a_lone_label_nothing():
     assert read("主体词：空；发生状态：不确定；描述词：空；解剖部位：空。") == frozenset()
     assert read("主体词：一般是症状的名字") is None

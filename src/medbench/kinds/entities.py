@@ -36,6 +36,8 @@ _PAIR = Labels(
 )
 _ASKS = re.compile(r"^.*(?:实体|找出|[抽提]取|识别|哪些).*$|^.{2,8}：[“”\s]*$", re.MULTILINE)
 _TYPE_LAST = re.compile(r"(.{1,60}?) ?(?:[(（:：→]|->|——|- ) ?(?:类型[:：])?([^()（）:：]{2,12})[)）]?。?")
+_LEAD_IN = re.compile(r"[^不没]{2,20}?(?:是|为|有|包括)[:：]?")
+_AND = re.compile(r"(?<=\w\w)(?<![饱中亲缓温])和(?=\w\w)")
 ENTITY, ENTITY_TYPE, HOSPITAL_DEPARTMENT = "实体", "实体类型", "医院科室"
 _FORM = "".join(f"\n{name}：" for name in ENTITY_TYPES)
 
@@ -236,6 +238,8 @@ def _of_the_one_type_asked(lines: list[Line], prompt: str) -> Iterator[Found]:
         return
     wording = fold(prompt)
     for line in lines:
-        values = split_values(line.text)
+        lead_in = _LEAD_IN.match(line.text)
+        listed = line.text[lead_in.end() :] if lead_in and _TYPES.keys_in(lead_in[0]) == asked else line.text
+        values = [name for value in split_values(listed) for name in _AND.split(value)]
         if values and all(fold(value) in wording for value in values):
             yield Found(_items(min(asked), values), line.start, line.end)

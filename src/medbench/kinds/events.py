@@ -1,7 +1,7 @@
 """Clinical events as (subject, status, descriptions, sites)."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from random import Random
 from typing import Any, ClassVar
 
@@ -36,6 +36,7 @@ _LABELS = Labels(
 )
 _UNCERTAIN_BY_DEFAULT = re.compile("默认[为是值]{0,2}[^。\n]{0,3}不确定")
 _BEFORE_A_REASON = re.compile("[(,]")
+_ALL_ARE = re.compile("^(?:[均都皆]|全部)[为是]?")
 _AFFIRMED = frozenset(["肯定", "确定", "存在", "不标注", "未标注"])
 _FORM = (
     "\n主体词是症状、体征、疾病或饮食睡眠等一般状况本身；发生状态在被排除时填“否定”，存疑时填“不确定”，"
@@ -79,11 +80,11 @@ class Events(Records):
 
         lines, unmarked = plain_lines(text), _unmarked(question.prompt)
         return (
-            read("literal", literal_records(text, _LABELS, len(_KEYS)), 1)
+            read("literal", _one_subject_each(literal_records(text, _LABELS, len(_KEYS))), 1)
             or read("literal", column_records(text, _LABELS), 2)
             or read("table", table_records(lines, _LABELS), 2)
             # A lone 主体词： is more often prose about the task, or a line that was cut off.
-            or read("lines", _one_subject_each(labelled_records(lines, _LABELS)), 2)
+            or read("lines", _one_subject_each(labelled_records(lines, _LABELS), _split), 2)
         )
 
     def missed_form(self, answer: str, question: Question) -> str | None:
@@ -113,14 +114,26 @@ def _unmarked(prompt: str) -> frozenset[str]:
     return _AFFIRMED | {"不确定"} if _UNCERTAIN_BY_DEFAULT.search(prompt) else _AFFIRMED
 
 
-def _one_subject_each(records: Iterable[tuple[Record, int, int]]) -> Iterator[tuple[Record, int, int]]:
+def _listed(record: Record) -> dict[str, list[Any]]:
+    return {key: value if value and isinstance(value, list) else [value] for key, value in record.items()}
+
+
+def _split(record: Record) -> dict[str, list[Any]]:
+    # A slash may lie within one subject, but not within one status.
+    separator = "[,，、;；/] ?" if "定/" in str(record.get(_STATUS)) else "[,，、;；] ?"
+    return {key: list(map(bare_value, re.split(separator, str(value)))) for key, value in record.items()}
+
+
+def _one_subject_each(
+    records: Iterable[tuple[Record, int, int]], as_lists: Callable[[Record], dict[str, list[Any]]] = _listed
+) -> Iterator[tuple[Record, int, int]]:
     """Lists side by side are an event for each subject, if the others are as long or say one thing."""
     for record, start, end in records:
-        lists = {key: re.split("[,，、;；] ?", str(value)) for key, value in record.items()}
+        lists = as_lists(record)
         count = len(lists.get(_SUBJECT, ()))
         if count > 1 and all(len(values) in (1, count) for values in lists.values()):
             for at in range(count):
-                yield {key: bare_value(values[at % len(values)]) for key, values in lists.items()}, start, end
+                yield {key: values[at % len(values)] for key, values in lists.items()}, start, end
         else:
             yield record, start, end
 
@@ -134,5 +147,5 @@ def _events(record: Record, unmarked: frozenset[str], exact: bool) -> list[Item]
     )
     if not descriptions and not sites and (not subject if exact else is_none(subject)):
         return []
-    status = _BEFORE_A_REASON.split(status.strip("()"))[0]
+    status = _ALL_ARE.sub("", _BEFORE_A_REASON.split(status.strip("()"))[0])
     return [(subject, "" if status in unmarked or is_none(status) else status, descriptions, sites)]

@@ -9,7 +9,14 @@ import msgspec
 
 from medbench.extraction.folding import fold
 from medbench.extraction.literals import find_literals, strings_in
-from medbench.extraction.markup import Line, is_none, plain_lines, split_outside_brackets, table_cells
+from medbench.extraction.markup import (
+    Line,
+    blank_out,
+    is_none,
+    plain_lines,
+    split_outside_brackets,
+    table_cells,
+)
 from medbench.extraction.patterns import on_demand
 from medbench.kinds.base import Item, Items, Reading, missed_lines, random_word
 from medbench.kinds.records import (
@@ -55,10 +62,14 @@ _LABELS = Labels(
 )
 _TITLE = re.compile(r"(?:具有)?(.{2,15}?)(?:关系.{0,10}?)?(?:[:：，,]|$)")
 _IS = re.compile(r"(?<![^\s，,；;。：:])([头尾]实体)[为是]")
-_ARROW = re.compile(r"(?<![-—])[-—]++>|→|(?<!—)—++| -++ ")
-_BEFORE_TUPLES = re.compile(r"^[^(（<>→|]{0,40}(?:[:：]|[是为有]|如下) ?(?=[(（<])")
-_LEAD_IN = re.compile(r"^(?:根据[^，,]{1,12}|[句文]子?中|其中|因此|所以|此外|另外)[，,]?")
-_ENTITY = r"(?:(?![不没]有?(?:存在|具有|是|属于))[^，,：:]){1,40}?"
+_ARROW = re.compile(r"(?<![-—])[-—]++>|→|(?<!—)—++| -++ |(?<!-)--++")
+_BEFORE_TUPLES = re.compile(r"^[^(（<>→|]{0,40}(?:[:：]|[是为有]|如下| is| are) ?(?=[(（<])")
+_DENIED = re.compile(r"(?:而?不[是为]|[并而]非|不存在|错误的.{0,4}|\bnot)[:： ]*+[(（<\[].*")
+_LEAD_IN = re.compile(
+    r"^(?:(?:根据[^，,]{1,12}|[从在]?[这该本]?个?(?:句子?|文本?)中的?|其中|因此|所以|此外|另外"
+    r"|(?:由此|我们)?(?:可以?(?:看出|得出|发现|知道?)|可见(?!光))|我认为|这句话?(?:表明|说明))[，,]?){1,3}"
+)
+_ENTITY = r"(?:(?![不没]有?(?:存在|具有|构成|是|属于))[^，,：:]){1,40}?"
 _SENTENCES = [
     on_demand(
         form.format(
@@ -66,7 +77,7 @@ _SENTENCES = [
         )
     )
     for form in (
-        "{head}[和与]{tail}(?:之间)?(?:存在|具有|有|是|为|属于)(?:一种)?{relation}的?关系",
+        "{head}[和与]{tail}(?:之间)?(?:存在|具有|构成|有|是|为|属于)(?:一种)?{relation}的?关系",
         "{head}[和与]{tail}(?:之间)?的关系(?:类型)?[是为][:：]?{relation}",
         "{head}的{relation}(?:是|为|包括|有){tail}",
         "{tail}是{head}的{relation}(?:之一)?",
@@ -111,7 +122,7 @@ class Triples(Records):
             read("literal", literal_records(text, _LABELS, len(_KEYS)))
             or read("table", table_records(lines, _LABELS) if "|" in text else ())
             or read("lines", _under_their_relation(labelled_records(labelled, _LABELS)))
-            or read("tuples", _unlabelled(text, lines))
+            or read("tuples", _unlabelled(text))
             or read("prose", _in_prose(lines))
         )
 
@@ -168,14 +179,15 @@ def _under_their_relation(records: Iterable[tuple[Record, int, int]]) -> Iterato
         yield inherited | record, start, end
 
 
-def _unlabelled(text: str, lines: list[Line]) -> Iterator[tuple[Record, int, int]]:
+def _unlabelled(text: str) -> Iterator[tuple[Record, int, int]]:
     """Triples written as three parts, in a literal or on a line."""
+    text = blank_out(text, [denied.span() for denied in _DENIED.finditer(text)])
     literals = [
         (record, found.start, found.end) for found in find_literals(text) for record in _listed(found.value)
     ]
     yield from literals
-    for line in [] if literals else lines:
-        listed = _BEFORE_TUPLES.sub("", line.text.rstrip("。，,；;"))
+    for line in [] if literals else plain_lines(text):
+        listed = _BEFORE_TUPLES.sub("", line.text.rstrip("。.，,；; "))
         for written in _BETWEEN_TUPLES.split(listed):
             if record := _in_order(_parts(written)):
                 yield record, line.start, line.end

@@ -4,6 +4,7 @@ import re
 
 from medbench.extraction.literals import parse_literal, strings_in
 from medbench.extraction.markup import is_none, split_outside_brackets
+from medbench.extraction.patterns import on_demand
 from medbench.extraction.remarks import without_remarks
 
 _QUOTES = '"“”'
@@ -12,12 +13,24 @@ _ADJACENT_QUOTES = re.compile("” *+“")
 _NUMBERING = re.compile(r"(?<![^\s，,；;、])\d{1,2}[.)）](?!\d)")
 _COMMA = re.compile("[,，] ?")
 _COMMA_IN_A_NUMBER = re.compile(r",(?<=\d,)(?=\d)")
-_EXPLAINED_NONE = re.compile(
-    r"无 ?[(（][^()（）]*+[)）]"
-    r"|[(（]?(?:.{1,3}中)?(?:(?:无|未|没有)(?:.{0,8}实体|(?:明确|直接)?(?:提及|提到|涉及).{0,12})"
-    r"|此处[留为]空|不适用)[)）]?"
-    r"|(?:暂?无|没有|未提及) ?[，,；;—-]++ ?"
-    r"(?=[^，,]*(?:不过|但|虽|因为|由于|[文句本题]中|提[到及]|涉及|只|仅|是|属于)).+"
+_NONE = (
+    r"(?:[^，,]{1,3}[中里]|句子|原文|[本该]句)?[均并暂]?"
+    r"(?:(?:无|未|没有)(?:[^，,]{0,8}实体|(?:明确|直接)?(?:提及|提到|涉及)[^，,]{0,12})|不涉及[^，,]{0,12}"
+    r"|(?:无|没有|未见|(?:未|没有)(?:[发出]现|找到|包含)|不存在|不包?含)(?:(?:相关|[此该]类)[^，,]{0,6})?"
+    r"|无法(?:确定|判断|识别)|此处[留为]空|不适用)"
+    r"|n/a|(?:none|not) (?:mentioned|found|applicable|specified)(?: in the \w+)?\.?|none"
+)
+_REASON = (
+    "不过|但|虽|因为|由于|[文句本题]中|句子|原文|文本|[提谈说][到及]|涉及|只|仅|是|属于|不算|并非"
+    "|though|but |only |not? "
+)
+_EXPLAINED_NONE = on_demand(
+    rf"[(（]?(?:{_NONE})(?:[)）]| ?[(（][^()（）]*+[)）]| ?[，,；;—-]++(?=[^，,]*(?:{_REASON})).+)?", re.I
+)
+# Brackets and dashes also occur within entities, so the opening words must show a gloss.
+_GLOSSES = "一[种类]|用[于来以]|患者|表示|[文句]中|原文|mentioned|used "
+_GLOSS = on_demand(
+    rf"[(（【](?:{_GLOSSES})[^()（）【】]*+[)）】]|(?:——| [-–—] )(?:{_GLOSSES}|即|属于)[^，,、；;。]*+"
 )
 
 
@@ -25,7 +38,7 @@ def bare_value(text: str) -> str:
     """A value without the full stop, the remark and the quotes, paired or stray, around it."""
     if (word := text.rstrip(_SEPARATORS)).isalnum() or not word:
         return word
-    text = without_remarks(text).strip(_SEPARATORS)
+    text = _GLOSS.sub("", without_remarks(text)).strip(_SEPARATORS)
     inner = text.strip(_QUOTES + _SEPARATORS)
     if not any(quote in inner for quote in _QUOTES):
         return inner[1:-1] if len(inner) > 1 and inner[0] + inner[-1] in ("''", "‘’") else inner
@@ -39,7 +52,7 @@ def split_values(text: str) -> list[str]:
     if not text:
         return []
     text = bare_value(_ADJACENT_QUOTES.sub("”、“", text))
-    if text.startswith(("无", "暂无", "没有", "未提及")) and _EXPLAINED_NONE.fullmatch(text):
+    if _EXPLAINED_NONE.fullmatch(text):
         return []
     if all(map(str.isalnum, words := _COMMA.split(text))) and not _COMMA_IN_A_NUMBER.search(text):
         return without_none(words)

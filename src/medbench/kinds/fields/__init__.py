@@ -32,6 +32,10 @@ _ASKED_ON_A_LINE = on_demand(r"^.{0,8}字段[:：]([^\n。:：]{1,1000}+)。?$",
 _NAME_KEYS = frozenset(["字段", "字段名", "字段名称", "项目", "错误类型", "field", "key", "name"])
 _VALUE_KEYS = frozenset(["值", "字段值", "内容", "结果", "修改建议", "value"])
 _QUOTED_IN_BRACES = on_demand(r"""\{\s*+['"“‘]""")
+_REFERENCE_TITLE = on_demand(
+    r"[^:：]{0,12}(?:(?:参考|正常)(?:值|范围|区间)|(?:reference|normal) (?:range|value)s?)[^:：]{0,6}[:：]?",
+    re.I,
+)
 FIELD, VALUE = "字段", "值"
 
 
@@ -66,6 +70,7 @@ class Fields(Records):
         if not fields:
             rule, fields = "lines", _before_afterword(fields_in_lines(lines, asked), lines, question)
         fields = [field for field in fields if not _is_placeholder(field.name, field.value)]
+        fields = _without_reference_values(fields, lines)
         if not fields:
             return None
         # A field given twice has its last value, so hedging earns nothing.
@@ -136,6 +141,13 @@ def _before_afterword(fields: list[Field], lines: list[Line], question: Question
     ends = [field.end for field in fields if fold(field.name) in wording]
     afterword = next((line for line in lines if ends and line.after_gap and line.start > ends[-1]), None)
     return [field for field in fields if not afterword or field.start < afterword.start]
+
+
+def _without_reference_values(fields: list[Field], lines: list[Line]) -> list[Field]:
+    """A field that comes again under a title such as 正常参考值 is not the patient's."""
+    title = next((line.start for line in lines if _REFERENCE_TITLE.fullmatch(line.text)), 0)
+    given = {field.name for field in fields if field.start < title}
+    return [field for field in fields if field.start < title or field.name not in given]
 
 
 def _in_literals(text: str, asked: frozenset[str]) -> Iterator[Field]:

@@ -21,19 +21,24 @@ _UNDECIDED = on_demand(
 )
 _CHOOSES = on_demand(
     r"(?:建议|推荐|选择?|应该?|考虑|前往|[去到挂看至]|就诊于?|咨询|属于?|归[为入于]|(?:[归分]类|[归标][一准]化|判[断定]|标注|改)[为成]"
-    r"|(?:答案|结果|科室|类别|类型|名称|标签|意图|术语|词|更正|修正|的|而|应该?)[是为:]|对应|匹配|即)(?<!候选科室[是为:])[\u4e00-\u9fff]{0,6}?\W*+$"
-    r"|(?:(?<!候选)(?<!可选)(?<!所有)(?:科室|类[别型]|标准词|术语)(?:主要|可能)?(?:包括|有)|[是为]一[种类个条项])\W*+$"
-    r"|(?:answer|category|label|recommend|choose|belongs?|falls?|classif\w+|categori\w+|see|visit)"
+    r"|(?:答案|结果|科室|类别|类型|名称|标签|意图|术语|词|更正|修正|的|而|应该?)[是为:]|对应|匹配|映射|相当于|等同于?|即)(?<!候选科室[是为:])[\u4e00-\u9fff]{0,6}?\W*+$"
+    r"|(?:(?<!候选)(?<!可选)(?<!所有)(?:科室|类[别型]|标准词|术语)(?:主要|可能)?(?:包[括含]|有)|(?:相关|就[诊医])的?科室(?:主要|可能)?涉及|[是为]一[种类个条项]|(?:[这它]|此条)[是为])\W*+$"
+    r"|(?:answer|category|label|recommend|choose|belongs?|falls?|classif\w+|categori\w+|see|visit"
+    r"|matches|maps|corresponds|(?<!candidate )departments include)"
     r"(?>(?:\W++(?:is|be|as|to|under|into|the|an?|it|this|would|should|category|of|for|text))*)\W*+$",
     re.I,
 )
 _CHOSEN = on_demand(
     r"\W*+(?:就诊|就医|即可|均可|都可以|[是为]?(?:[最更]|比较)[为加]?(?:合适|适合|符合|匹配|贴切|恰当|准确)|[是为]首选"
-    r"|最?为?(?:相?(?:匹配|对应|吻合)|相符|一致|接近|相近)(?![的于])"
+    r"|(?:[与和](?:输入|原词|该?短语))?的?(?:意思|含义)?最?为?(?:相?(?:匹配|对应|吻合)|相符|一致|接近|相近|相同|同义)(?![的于])"
     r"|is the (?:best|most|correct|right))",
     re.I,
 )
-_DENIES = on_demand(rf"{DENIES_NEXT}|不再?[去挂]|(?:已经?[在去到]|曾[在去到]|[去看]过)\W*+$", re.I)
+_DENIES = on_demand(
+    rf"{DENIES_NEXT}|不再?[去挂]|(?:不|无法)(?:对应|匹配|映射|相当|等同)|(?:已经?[在去到]|曾[在去到]|[去看]过)\W*+$",
+    re.I,
+)
+_COMPARISON = on_demand(r"比(\W?\0\W?)(更为?[合适符匹贴恰准].)")
 _JOINS = on_demand(r"(?>(?:\([^()]*+\)|\W|或者?|以及|[和及与是]|还有|其次|and|or)*)", re.I)
 _CONDITION = on_demand(r"如果|假如|若|如(?:出现|有|无|症状|病情)|(?:^|:)如(?![下上何])|必要时|\bif\b", re.I)
 _ALSO = on_demand(r"也|或|其次|同时|还可|另外|此外|\balso\b", re.I)
@@ -42,10 +47,10 @@ _ALSO = on_demand(r"也|或|其次|同时|还可|另外|此外|\balso\b", re.I)
 _WORD_BEFORE = on_demand(
     r"前往|选择|推荐|建议|就诊|咨询|考虑|医院|或者|还有|其次|归入|[类化]成|对应|匹配|排除|除了|包括|有|一[种类个条项]|进行|[去看]过|需要|如果"
     r"|患[者儿]|孩子|宝宝|附近|当地|专业|尽[快早]|及时|立即|直接|同时|然后|可以|应[该当]|转诊|预约|挂号|看看|所以|因此"
-    r"|[^\u4e00-\u9fff]|[去到挂看至于为是和或及与在的即如若选非做先再您你请找转往但而]"
+    r"|[^\u4e00-\u9fff]|[去到挂看至于为是和或及与在的即如若选非做先再您你请找转往但而比]|包含"
 )
 _WORD_AFTER = on_demand(
-    r"[^\u4e00-\u9fff]|[和或及与作最更是为等类这不无均都而即比相]|匹配|对应|以及|标签|意图|\Z"
+    r"[^\u4e00-\u9fff]|[和或及与作最更是为等类这不无均都而即比相]|匹配|对应|意思|含义|一致|同义|以及|标签|意图|\Z"
 )
 _QUOTED = r'["“「<]([^"“”「」<>]{1,80})["”」>]'
 _REACH = 40
@@ -66,7 +71,8 @@ def choice_in(sentence: str, vocabulary: Vocabulary) -> Choice:
     masked, items = _mask(fold_width(sentence).replace(_NAME, " "), vocabulary)
     chosen: list[str] = []
     denied: list[str] = []
-    verdicts = _verdicts(masked)
+    # 甲比乙更合适 says what 甲更合适，不是乙 does.
+    verdicts = _verdicts(_COMPARISON.sub(r"\2,不是\1", masked))
     for item, verdict in zip(items, verdicts, strict=True):
         if verdict is not None:
             (chosen if verdict else denied).append(item)
@@ -90,6 +96,8 @@ def _verdicts(masked: str) -> Iterator[bool | None]:
             if last == len(words) - 1 or not _JOINS.fullmatch(words[last]):
                 before, after = words[first][-_REACH:], words[last][:_REACH]
                 inherits = bool(previous) and first == 0 and _JOINS.fullmatch(before + after) is not None
+                if previous is False and first == 0 and before.startswith("是"):
+                    before = f"而{before}"
                 previous = True if inherits else _verdict(before, after, last == len(words) - 1)
                 has_chosen |= bool(previous)
                 yield from [None if only_if else previous] * (last - first)

@@ -9,7 +9,14 @@ from medbench.extraction.literals import MAX_DEPTH, find_literals, strings_in
 from medbench.extraction.markup import Line, blank_out, plain_lines, split_label, table_cells
 from medbench.kinds.base import Items, Reading
 from medbench.kinds.names.prose import choice_in
-from medbench.kinds.names.vocabulary import REJECTION, NameList, Vocabulary, leading_names, says_none
+from medbench.kinds.names.vocabulary import (
+    REJECTION,
+    NameList,
+    Vocabulary,
+    denies_another,
+    leading_names,
+    says_none,
+)
 
 _TAG = re.compile(r"</?(?:answer|output|result|br|s|p|b)/?>")
 # One line with no markup, label, literal, tag or question in it, as the official forms are.
@@ -20,6 +27,9 @@ _APPROVES = re.compile(
     r"^\W*+(?:完全|最为?)?(?:符合|匹配|对应|正确|是的?\W*$)|[✓✔✅]|最(?:合适|符合|匹配|贴切)"
 )
 _SURVEYS = re.compile("涉及|包含|涵盖")
+_EXPLAINS = re.compile(
+    "理由|原因|解[释析]|分析|说明|依据|过程|思路|关键|注意|提[示醒]|[总小]结|备注|reason|explan|note", re.I
+)
 _ARROW = re.compile("[-=]>|→")
 _LINKING_VERB = re.compile(r"(?:应该?)?[是为]| is ")
 
@@ -117,8 +127,6 @@ def _line_statements(lines: list[Line], vocabulary: Vocabulary) -> Iterator[Stat
 
 def _topics(lines: list[Line], vocabulary: Vocabulary) -> set[int]:
     """The lines that head an essay's points. One of them may happen to be a name, and chooses nothing."""
-    if vocabulary.suffix:
-        return set()
     heads = {
         at: leading_names(line.text, vocabulary)
         for at, line in enumerate(lines)
@@ -129,7 +137,15 @@ def _topics(lines: list[Line], vocabulary: Vocabulary) -> set[int]:
     is_essay = len(heads) > 1 and (
         are_weighed or (len(lines) > len(named) * 2 and 2 * len(named) <= len(heads))
     )
-    return {at for at in heads if lines[at].listed or at} if is_essay else set()
+    # Headings such as 理由 explain the name above them. Others are further points.
+    has_other_points = any(
+        names and not vocabulary.is_name(lines[at].text) and not _EXPLAINS.search(lines[at].text)
+        for at, names in heads.items()
+        if lines[at].heading and names not in named
+    )
+    if not is_essay or (vocabulary.suffix and not has_other_points):
+        return set()
+    return {at for at in heads if lines[at].listed or at or (has_other_points and 1 not in heads)}
 
 
 def _names_on(line: Line, vocabulary: Vocabulary) -> tuple[str, NameList | None]:
@@ -170,7 +186,8 @@ def _stands(
     """Whether names are given as an answer. Unknown ones need more than known ones do."""
     line, following = lines[index], lines[index + 1 : index + 2]
     remark = names.remark or (following[0].text if line.heading and following else "")
-    if vocabulary.dismisses(label) or REJECTION.search(re.split("[，,。]", remark.lstrip("，,。：: "))[0]):
+    clause = re.split("[，,。]", remark.lstrip("，,。：: "))[0]
+    if vocabulary.dismisses(label) or (REJECTION.search(clause) and not denies_another(clause, vocabulary)):
         return names.recognised and not names.remark and vocabulary.announces(label)
     if names.recognised:
         return not line.text.endswith(("？", "?"))

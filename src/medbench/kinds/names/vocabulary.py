@@ -13,8 +13,10 @@ _SENTENCE_WORD = re.compile(
     r"(?<!自)我|[您你这该请是吗呢了]|抱歉|对不起|谢谢|好的|无法|无需|难以|根据|因[此为]|所以|但|如果|应[该当归选去]|[归分]类?为|归一化|一种|建议|推荐"
     r"|需要|可以|可能|属于|考虑|选择(?!性)|[首次]选|候选|答案|以[上下]|如下|上述|仅供|信息不|最[合适符匹贴]|均可|都"
     r"|不(?:能|知道|清楚|确定|够|太|合适|适[合用]|符|匹配|相关|对(?!称))|无关|没有"
+    r"|[而并]非|更为?[合适符贴]|映射|匹配|对应|相当于|等同|意思|含义|同义|一致|相符|[接相]近|标准化|即(?!刻)"
+    r"|此[条句]|科室(?:主要|可能)?(?:涉及|包[括含]|有)"
     r"|^(?:解释|说明|分析|原因)$|(?:理由|依据)$|^祝"
-    r"|\b(?:i|it|this|is|are|be|not|no|cannot|sorry|unable|please|because|should|sure|belongs?)\b",
+    r"|\b(?:i|it|this|is|are|be|not|no|cannot|sorry|unable|please|because|should|sure|belongs?|includes?|matches|maps)\b",
     re.I,
 )
 _LONGEST_NAME = 80
@@ -30,7 +32,7 @@ _WRAPPERS = " \t\u3000\"'“”‘’「」『』<>＜＞《》【】*`$。."
 _LATEX = re.compile(r"\\(?:boxed|text|textbf|mathrm)\{|\\[\[\]()]")
 _OFFICIAL_SEPARATOR = re.compile(r"(?>(?:\\?[#＃]){2,})|[|｜;；]|\\n")
 _NUMBERING = re.compile(r"(?:^|(?<=[\s，,、]))\d{1,2}[.、)）](?!\d)|[①-⑳]|】\s*+【|>\s*+<")
-_REMARK = re.compile(r"(?:理由|解释|原因|说明|分析)[:：]|[。！：:]|\.\s|\s[-–—]++\s|——")
+_REMARK = re.compile(r"(?:理由|解释|原因|说明|分析)[:：]|[。！：:]|\.\s|\s[-–—]++\s|——|而(?:非|不是)")
 _CONJUNCTION = re.compile(r"或者?|以及|[和及与/+&]|\s(?:and|or)\s")
 _AFTERWORD = re.compile(r"(?:等|门诊|类别?|标签)$")
 _ICD_CODE = re.compile(r"^[A-Z]\d\d[.\dx]*+\s")
@@ -43,6 +45,11 @@ _NO_MATCH = re.compile(
 )
 REJECTION = re.compile(
     rf"{DENIES_LAST}|(?:无需|不需要|不用)(?:就诊|考虑|[挂去看选]|\W*$)|未涉及|未提[及到]|^\W*(?:排除|错误?)\W*$",
+    re.I,
+)
+_CONTRAST = re.compile(
+    r"(?:[而但]?并?(?:非|不(?:是|选|属于|考虑|建议|推荐|需要?|用))[去挂看]?"
+    r"|(?:and |but )?not|rather than|instead of) ?",
     re.I,
 )
 _MOST_PIECES_IN_A_NAME = 6
@@ -77,6 +84,9 @@ class Vocabulary:
 
     def looks_like_name(self, text: str) -> bool:
         return self.could_be_name(text) and re.fullmatch(self.shape, text) is not None
+
+    def is_name(self, text: str) -> bool:
+        return bool(self.lookup(text) or (self.suffix and self.looks_like_name(text)))
 
     def announces(self, label: str) -> bool:
         """Whether what follows this label is the answer, as after 推荐科室 or 答案."""
@@ -142,6 +152,13 @@ class NameList:
 def says_none(text: str) -> bool:
     bare = text.strip(_WRAPPERS)
     return bool(bare) and (is_none(bare) or _NO_MATCH.fullmatch(bare) is not None)
+
+
+def denies_another(remark: str, vocabulary: Vocabulary) -> bool:
+    """Whether what follows a name rules out some other name, as in 眼科，而不是骨科."""
+    contrast = _CONTRAST.match(remark)
+    rest = remark[contrast.end() :] if contrast else ""
+    return any(vocabulary.is_name(_unwrap(name)) for name in (rest, re.split("、|或| or ", rest)[0]))
 
 
 @lru_cache(maxsize=256)
@@ -214,22 +231,21 @@ def _split_at_commas(text: str, vocabulary: Vocabulary) -> list[tuple[str, bool]
 
 
 def _names_in_piece(piece: str, after_comma: bool, vocabulary: Vocabulary) -> list[str] | None:
-    def is_name(text: str) -> bool:
-        return bool(vocabulary.lookup(text) or (vocabulary.suffix and vocabulary.looks_like_name(text)))
-
     if vocabulary.lookup(piece):
         return [piece]
     if vocabulary.lookup(name := _unwrap(_AFTERWORD.sub("", _ICD_CODE.sub("", piece)))):
         return [name]
     gloss = _GLOSS.fullmatch(piece) if len(piece) < 200 else None
-    if gloss and is_name(name := _unwrap(gloss[1])):
+    if gloss and vocabulary.is_name(name := _unwrap(gloss[1])):
+        if denies_another(gloss[2], vocabulary):
+            return [name]
         if REJECTION.search(gloss[2]):
             return []
         if not vocabulary.punctuated or _TERM_GLOSS.fullmatch(gloss[2]):
             return [name]
     for parts in (_CONJUNCTION.split(piece), piece.split()):
         names = [name for part in parts if (name := _unwrap(part))]
-        if names and names != [piece] and all(map(is_name, names)):
+        if names and names != [piece] and all(map(vocabulary.is_name, names)):
             return names
     folded = fold_width(piece)
     mention = vocabulary.mention_in(folded)
@@ -238,12 +254,14 @@ def _names_in_piece(piece: str, after_comma: bool, vocabulary: Vocabulary) -> li
     if joined and not between.strip() and all(map(vocabulary.lookup, joined)):
         return joined
     plausible = vocabulary.looks_like_name if after_comma else vocabulary.could_be_name
-    return [piece] if plausible(piece) and not _is_prose(piece, vocabulary) else None
+    # 非 opens many terms, but after a department it only denies.
+    is_denial = after_comma and not vocabulary.punctuated and denies_another(piece, vocabulary)
+    return [piece] if plausible(piece) and not is_denial and not _is_prose(piece, vocabulary) else None
 
 
 def _is_prose(piece: str, vocabulary: Vocabulary) -> bool:
     """Whether words surround a name, as in 去骨科 and 骨科就诊, or a clause has ended."""
-    if vocabulary.suffix and re.search("[去到挂看]|就诊|前往", piece):
+    if vocabulary.suffix and re.search("[去到挂看比归]|就诊|前往|负责|优于", piece):
         return True
     return (
         re.search(r"[\"“”「」]|，.*，|(?:类别?|标签)$" if not vocabulary.punctuated else "[“”]", piece)
