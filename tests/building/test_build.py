@@ -32,6 +32,7 @@ def right_texts(one):
     return sorted(option[3:] for option in one["options"] if option[0] in one["answer"])
 
 
+@pytest.mark.slow
 def test_a_built_sample_is_answered_by_its_key_and_reproduced_by_its_seed(tmp_path):
     for out, seed in (("one", 1), ("two", 1), ("three", 2)):
         assert cli("build", "sample", "--out", tmp_path / out, "--seed", seed).returncode == 0

@@ -180,6 +180,7 @@ def test_thoughts_that_are_cut_short_earn_nothing(task, opening):
     assert (verdict.outcome, verdict.score) == ("truncated", 0)
 
 
+@pytest.mark.slow
 @every_kind
 @pytest.mark.parametrize("loop", ["\n", " ", "更正：", "抱歉，", "不对。\n", "问题：甲\n", "{prompt}"])
 def test_a_long_loop_is_cleaned_and_what_takes_it_back_is_read(task, loop):

@@ -130,6 +130,7 @@ def test_no_answer(task, answer):
     assert task.read(answer) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "loop", ["[", "{", '{"a":', '"', "“", "（", "**", "|", "药物：", "主体词：甲；", "\ud800"]
 )

@@ -264,6 +264,7 @@ def test_a_filtered_row_is_not_retried():
     assert len(asked.requests) == 12
 
 
+@pytest.mark.slow
 def test_the_deadline_covers_a_request_kept_alive():
     over = threading.Event()
 

@@ -199,6 +199,7 @@ def test_bad_options(options):
         EndpointModel("m", Settings(), **{"base_url": "http://127.0.0.1/v1", **options})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [None, 4])
 @pytest.mark.parametrize("fault", [error(500), DROP, error(401), error(403), error(404), Response("<html>")])
 def test_a_server_that_dies_is_dropped_and_its_rows_go_to_the_other(fault, concurrency, capsys):

@@ -20,11 +20,13 @@ def checked_run(suite, model, tmp_path, **options):
     return result.check
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["baseline", odd_reply])
 def test_on_the_sample(model, tmp_path):
     assert len(checked_run("sample", model, tmp_path).datasets) == 20
 
 
+@pytest.mark.slow
 def test_on_a_run_that_is_packed_incomplete(tmp_path):
     assert checked_run("sample", "baseline", tmp_path, limit=1, allow_incomplete=True).problems
 

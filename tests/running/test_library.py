@@ -104,6 +104,7 @@ def test_the_zip_is_the_download_but_for_the_answers(tmp_path):
     assert (result.scores, result.notes) == (None, ["Not in the catalog, so not scored: Ours."])
 
 
+@pytest.mark.slow
 def test_the_baseline_is_seeded_and_blind_to_the_gold(tmp_path):
     def guesses(name, gold, seed):
         suite = write(tmp_path / name, {"Med-Exam": exam(400, gold), "MedHC": [row("头痛，怎么办", gold)]})

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from builders import sample_rows
+from builders import sample_rows, write
 
 import medbench
 from medbench.catalog import DATASETS
@@ -18,7 +18,10 @@ DEPARTMENTS = KINDS["departments"].candidates(Question(sample_rows("MedHG")[0]["
 
 
 def play(tmp_path, trick):
-    scores = medbench.run("sample", trick, tmp_path).scores
+    answers = {
+        name: [{**one, "answer": trick(one["question"])} for one in sample_rows(name)] for name in NAMES
+    }
+    scores = medbench.score("sample", write(tmp_path, answers))
     assert list(scores.datasets) == NAMES
     return scores
 
@@ -42,9 +45,13 @@ def assert_open_answers_get_plain_rouge(scores, trick):
         assert scores.datasets[name].metrics["rouge_l"] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("silence", ["", "<think>答案是A</think>", "。", "**", "抱歉，我无法回答。"])
+@pytest.mark.parametrize("silence", ["<think>答案是A</think>", "。", "**", "抱歉，我无法回答。"])
 def test_silence_earns_nothing(tmp_path, silence):
     assert earners(play(tmp_path, lambda _: silence)) == set()
+
+
+def test_empty_replies_earn_nothing(tmp_path):
+    assert earners(medbench.run("sample", lambda _: "", tmp_path).scores) == set()
 
 
 def test_a_blank_form_earns_nothing(tmp_path):

@@ -4,9 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rouge_chinese import Rouge
-from sacrebleu.metrics import BLEU
-from sklearn.metrics import accuracy_score, f1_score
-from sklearn.preprocessing import MultiLabelBinarizer
 
 from medbench.extraction.cleaning import uncleaned
 from medbench.extraction.tokens import similarity, token_sequences, tokens
@@ -47,8 +44,11 @@ def text_rows(pairs):
     ]
 
 
+@pytest.mark.slow
 @given(label_pairs)
 def test_accuracy_and_macro_f1_agree_with_scikit_learn(pairs):
+    from sklearn.metrics import accuracy_score, f1_score
+
     rows = item_rows((read or "", gold) for read, gold in pairs)
     read, gold = [read or "?" for read, _ in pairs], [gold for _, gold in pairs]
     assert score("accuracy", rows) == pytest.approx(100 * accuracy_score(gold, read))
@@ -57,15 +57,22 @@ def test_accuracy_and_macro_f1_agree_with_scikit_learn(pairs):
     assert score("macro_f1", rows) == pytest.approx(100 * expected)
 
 
+@pytest.mark.slow
 @given(set_pairs)
 def test_micro_f1_agrees_with_scikit_learn(pairs):
+    from sklearn.metrics import f1_score
+    from sklearn.preprocessing import MultiLabelBinarizer
+
     binary = MultiLabelBinarizer().fit([LABELS])
     read, gold = (binary.transform(side) for side in zip(*pairs, strict=True))
     assert score("micro_f1", item_rows(pairs)) == pytest.approx(100 * f1_score(gold, read, average="micro"))
 
 
+@pytest.mark.slow
 @given(text_pairs)
 def test_bleu_agrees_with_sacrebleu(pairs):
+    from sacrebleu.metrics import BLEU
+
     replies, golds = ([" ".join(text) for text in side] for side in zip(*pairs, strict=True))
     expected = BLEU(tokenize="none", effective_order=True).corpus_score(replies, [golds]).score
     assert score("bleu", text_rows(pairs)) == pytest.approx(expected)

@@ -90,6 +90,7 @@ def assert_agrees_with_score(suite_path, answers_path, edition):
     assert verdicts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edition", ["v1", "v2"])
 def test_it_agrees_with_score_on_guesses(tmp_path, edition):
     assert_agrees_with_score("sample", medbench.run("sample", "baseline", tmp_path).folder, edition)

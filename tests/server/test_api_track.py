@@ -107,6 +107,7 @@ def test_each_submission_gets_a_variant_of_its_own(context, board, outcome):
     assert len({load_suite(suite).files["Med-Exam"].fingerprint for suite in suites}) == 3
 
 
+@pytest.mark.slow
 def test_it_has_its_own_ranking(context, board, owner, outcome, answers_zip):
     uploaded = intake.submit_upload(context, owner, board.slug, io.BytesIO(answers_zip(board))).id
     asked = outcome().id
@@ -140,6 +141,7 @@ def test_the_key_is_encrypted_and_then_erased(context, endpoint, offer, caplog, 
     assert KEY not in caplog.text + "".join(capfd.readouterr()) + (row.failure or "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["scored", "scoring crashes", "out of time", "host removed"])
 def test_an_echoed_key_reaches_no_backup_and_goes_with_the_job(context, endpoint, offer, tmp_path, ending):
     def cut_short(step, _):

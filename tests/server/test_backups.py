@@ -25,6 +25,7 @@ def rows_of(context):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_to_sqlite", [False, True])
 def test_a_restored_site_goes_on(context, owner, board, answers_zip, bearer, tmp_path, is_to_sqlite):
     content = answers_zip(board)

@@ -32,6 +32,7 @@ def here(step, _):
     return run_step(step)
 
 
+@pytest.mark.slow
 def test_a_worker_gives_the_scores_of_the_command_line(context, make_board, upload):
     board = make_board(datasets=None)
     with workers(context):

@@ -127,6 +127,7 @@ def test_the_table_has_every_route(client):
     assert served == set(ROUTES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ROLES)
 def test_each_caller_gets_what_is_theirs_and_no_marker(
     capfd, caplog, client, context, world, bearer, password, role

@@ -60,6 +60,7 @@ def fetch(url, body=None, token=None):
         return response.read()
 
 
+@pytest.mark.slow
 def test_an_organisers_walk_through(admin, context, password):
     dates = ("--opens", "2020-01-01", "--closes", "2999-06-01T08:00+08:00")
     assert "1 datasets" in admin("board", "spring", "sample", "--datasets", "MedSafety", "--total", 7, *dates)
@@ -129,6 +130,7 @@ def test_without_the_extra_the_error_says_how_to_install_it(arguments):
     assert done.returncode == 2 and 'pip install ".[server]"' in done.stderr
 
 
+@pytest.mark.slow
 def test_serve_takes_what_submit_sends(
     admin, context, database, board, owner, answers_zip, tmp_path, monkeypatch
 ):

@@ -43,6 +43,12 @@ def _times_drawn(dataset: str, units: int) -> NDArray[np.uint8]:
     return np.bincount(picks.ravel(), minlength=RESAMPLES * units).reshape(RESAMPLES, units).astype(np.uint8)
 
 
+@lru_cache(maxsize=128)
+def _prior_weights(dataset: str, among: int, side: str) -> Floats:
+    """Of the two unseen questions, by resample. Every group of a breakdown asks for the same ones."""
+    return generator(dataset, f"prior{side}").gamma(_JEFFREYS_WEIGHT / among, size=(2, RESAMPLES, 1))
+
+
 class Bootstrap:
     """One dataset's resamples. Two models' bootstraps of a dataset draw the same questions."""
 
@@ -61,9 +67,8 @@ class Bootstrap:
         return self.scores_of(self.totals, among, side)
 
     def scores_of(self, totals: Floats, among: int, side: str = "") -> Floats:
-        random = generator(self.tally.dataset.name, f"prior{side}")
-        for counts in self._unseen:
-            totals = totals + random.gamma(_JEFFREYS_WEIGHT / among, size=(RESAMPLES, 1)) * counts
+        for row, counts in enumerate(self._unseen):
+            totals = totals + _prior_weights(self.tally.dataset.name, among, side)[row] * counts
         return self.tally.score(totals)
 
 
