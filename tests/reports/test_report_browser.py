@@ -1,6 +1,6 @@
-from dataclasses import asdict, replace
-from types import SimpleNamespace
+from dataclasses import replace
 
+import msgspec
 import pytest
 from builders import answered, exam, row, write
 
@@ -84,8 +84,9 @@ def test_key_points_and_a_judgement_are_shown(page, tmp_path, models):
         "points": [{"point": "多喝水", "met": True}, {"point": "<i>休息</i>", "met": False}],
         "judgement": {"grade": 0, "reason": "漏了休息"},
     }
-    verdict = SimpleNamespace(**asdict(bootstrap.tally.verdicts[0]) | judged)
-    bootstrap.tally = replace(bootstrap.tally, verdicts=[verdict])
+    [row] = bootstrap.tally.rows
+    row = msgspec.structs.replace(row, verdict=replace(row.verdict, **judged))
+    bootstrap.tally = replace(bootstrap.tally, rows=[row])
     open_report(page, tmp_path, {NAME: models[NAME]})
     page.select_option("#filter-dataset", "MedHC")
     assert page.locator(".points li").all_text_contents() == ["多喝水met", "<i>休息</i>missed"]
